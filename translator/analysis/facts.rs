@@ -1,0 +1,143 @@
+//! The results of analysis.
+
+use crate::ir::{DataAction, Expr, LoopId, Place, ReductionOp, RoutineId, Span, Stmt, SymbolId, Unit};
+use std::collections::{BTreeMap, BTreeSet};
+
+pub type Symbols = BTreeSet<SymbolId>;
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    /// By the positions of the procedure in the unit and of the construct in the procedure.
+    pub regions: BTreeMap<(usize, usize), RegionFacts>,
+    /// For every counted loop of a region or a routine.
+    pub loops: BTreeMap<LoopId, LoopFacts>,
+    /// What each routine does to its parameters and to variables outside it.
+    pub routines: BTreeMap<RoutineId, Effects>,
+}
+
+impl Facts {
+    /// Leaves out the variables that `body` declares itself. An alias counts as its target.
+    pub fn effects(&self, _unit: &Unit, _body: &[Stmt]) -> Effects {
+        todo!()
+    }
+
+    pub fn effects_of_expr(&self, _unit: &Unit, _expr: &Expr) -> Effects {
+        todo!()
+    }
+}
+
+/// What a piece of code may do, the routines that it calls included.
+///
+/// The value of a variable is a scalar, a record or a C pointer itself. Its contents are the elements of an
+/// array, or whatever is reached through a pointer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Effects {
+    /// Every variable and constant that is named, if only in an inquiry or in the bounds of a declaration.
+    pub named: Symbols,
+    pub values_read: Symbols,
+    pub values_written: Symbols,
+    /// The values that may be read before they are written.
+    pub values_exposed: Symbols,
+    /// The values that are written on every path to the end.
+    pub values_defined: Symbols,
+    pub contents_read: Symbols,
+    pub contents_written: Symbols,
+    /// The targets of atomic statements.
+    pub atomic: Symbols,
+    /// Writes through a pointer whose origin is not known.
+    pub writes_unknown: bool,
+    /// Prints or stops.
+    pub has_output: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RegionFacts {
+    /// Each variable from outside that the region names, constants aside.
+    pub variables: BTreeMap<SymbolId, VariableFacts>,
+    /// For entries of the construct's data clauses, the action that gives the sequential result instead.
+    pub repaired: BTreeMap<usize, DataAction>,
+}
+
+#[derive(Clone, Debug)]
+pub struct VariableFacts {
+    pub sharing: Sharing,
+    /// Whether the region may need the value or contents that the variable has on entry.
+    pub live_in: bool,
+    /// Whether what the region writes must be seen after it.
+    pub live_out: bool,
+    /// For a C pointer or an assumed-size array: the part of its slowest dimension that the region may touch,
+    /// in terms of values on entry.
+    pub section: Option<Span>,
+}
+
+/// How a variable reaches a region. For a C pointer, this describes its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// A data clause of this construct, of an enclosing one or of a `declare` directive names it.
+    Clause,
+    /// Its device copy is used if there is one; otherwise it is copied in and, if written, out.
+    Implicit,
+    /// `default(present)`
+    Present,
+    /// `deviceptr`
+    DevicePointer,
+    /// The region works on a copy that starts with the host's value.
+    FirstPrivate,
+    /// The region works on a copy that starts with no value.
+    Private,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopFacts {
+    pub order: Order,
+    /// Variables from outside the loop of which each iteration needs its own copy, if the loop is spread over
+    /// threads: those of `private` clauses, temporaries, and the indices of inner loops.
+    pub private: Symbols,
+    /// Those private variables whose copies must start with the outer variable's value.
+    pub first_values: Symbols,
+    /// Those private scalars, and the index, whose value after the last iteration is needed.
+    /// Every iteration assigns them.
+    pub last_values: Symbols,
+    /// All that the loop accumulates into, whether its own clause, another's or none says so.
+    pub reductions: Vec<LoopReduction>,
+    /// The scalars that the loop leaves shared, although it writes them and the value is needed afterwards,
+    /// such as a flag that some iterations set.
+    pub shared_scalars: Symbols,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopReduction {
+    pub op: ReductionOp,
+    /// A scalar, a record or an array; or an element whose subscripts do not change in the loop, in which case the
+    /// loop reaches that element only through this very expression.
+    pub target: Expr,
+    /// The part of an array that is reduced. Empty for all of it.
+    pub section: Vec<Span>,
+    /// Whether a clause names it, on this loop or around it.
+    pub declared: bool,
+}
+
+/// Whether the iterations of a loop may run at once, given its private variables and reductions.
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// A directive or the language says so, and nothing proves otherwise.
+    Asserted,
+    /// Proved, provided that the arrays in each of these pairs do not overlap.
+    Proved {
+        if_disjoint: Vec<(SymbolId, SymbolId)>,
+    },
+    Sequential(Obstacle),
+}
+
+/// Why a loop stays in order.
+#[derive(Clone, Debug)]
+pub enum Obstacle {
+    /// `seq`, or a `serial` region.
+    Requested,
+    /// One iteration may use what another writes. `certain` if that is proved.
+    Dependence { symbol: SymbolId, write: Place, other: Place, certain: bool },
+    /// A jump leaves the loop early.
+    Jump(Place),
+    /// The loop prints, or writes through a pointer of unknown origin.
+    SideEffect(Place),
+}

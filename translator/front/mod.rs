@@ -1,0 +1,34 @@
+//! Lowers the clean text of a file to the IR.
+
+pub mod c;
+pub mod directive;
+pub mod fortran;
+
+use crate::ir::{Diagnostic, Language, Unit};
+use crate::source::Source;
+use std::sync::Arc;
+
+/// The other files of the program. Fortran names are in lower case.
+pub trait Project {
+    /// The file that defines a Fortran module.
+    fn module(&self, name: &str) -> Option<Arc<Source>>;
+    /// The files that may define an external procedure, likeliest first.
+    fn definitions(&self, name: &str, language: Language) -> Vec<Arc<Source>>;
+}
+
+/// The kind of device whose `device_type` clauses apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DeviceType {
+    Nvidia,
+    Radeon,
+    /// The `cpu` target, for which only `device_type(*)` applies.
+    Emulated,
+}
+
+/// Where there are errors, the unit lacks the constructs that have them.
+pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Unit, Vec<Diagnostic>) {
+    match source.options.form.language() {
+        Language::Fortran => fortran::lower(source, project, device),
+        Language::C => c::lower(source, project, device),
+    }
+}

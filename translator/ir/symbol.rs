@@ -1,0 +1,86 @@
+//! Variables and named constants.
+
+use super::{Expr, Place, SymbolId, Type};
+
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// As declared; in lower case for Fortran. Need not be unique.
+    pub name: String,
+    pub ty: Type,
+    pub place: Place,
+    pub storage: Storage,
+    pub aliasing: Aliasing,
+    /// `intent(in)`, or `const` data. For a C pointer this describes its target.
+    pub read_only: bool,
+    /// May be absent: an optional dummy argument, or an allocatable or pointer scalar.
+    pub optional: bool,
+    /// Named in a `declare` directive, so the device has a copy for as long as the variable lives.
+    pub declared: bool,
+    /// The variable that this one is a member of, where a fixed path such as `grid%u` is a variable of its own.
+    pub part_of: Option<SymbolId>,
+}
+
+impl Symbol {
+    pub fn new(name: impl Into<String>, ty: Type, storage: Storage, place: &Place) -> Symbol {
+        Symbol {
+            name: name.into(),
+            ty,
+            place: place.clone(),
+            storage,
+            aliasing: Aliasing::None,
+            read_only: false,
+            optional: false,
+            declared: false,
+            part_of: None,
+        }
+    }
+
+    pub fn constant(&self) -> Option<&Expr> {
+        match &self.storage {
+            Storage::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Storage {
+    /// Dies with its procedure or block.
+    Local,
+    /// Made by lowering; the user never sees its name.
+    Temporary,
+    /// A copy of the argument: all of C's parameters, and Fortran's with `value`.
+    ValueParameter,
+    ReferenceParameter,
+    /// Outlives the call: module, COMMON, saved, static and file-scope variables, and function results.
+    Global {
+        /// The same in every file, such as `tables::coef`. `declare` registers the variable under this key.
+        key: String,
+    },
+    /// A `parameter` or an enumerator. The value of an array or a record is an [`super::ExprKind::Aggregate`].
+    Constant(Box<Expr>),
+}
+
+/// Whether other names may reach the storage of a variable or, for a C pointer, its target.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Aliasing {
+    /// No other name does: most Fortran variables and `restrict` pointers.
+    None,
+    /// Pointers may: Fortran targets, and C arrays and variables whose address is taken.
+    Target,
+    /// May overlap any target or other pointer.
+    Pointer,
+    /// Shares storage through EQUIVALENCE with the others of this group.
+    Equivalence(u32),
+}
+
+/// How glue at one construct can name a variable or a constant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HostName {
+    /// By this text, which is in scope there.
+    Visible(String),
+    /// By using a public name of a Fortran module.
+    Module { module: String, name: String },
+    /// By declaring a C variable of another file `extern`.
+    External(String),
+}
