@@ -120,3 +120,30 @@ impl Source {
         todo!()
     }
 }
+
+impl Source {
+    /// A source of this text, as if it were the file `name`, with no preprocessor. The extension gives the form.
+    pub fn from_text(_name: &str, _text: &str) -> Source {
+        todo!()
+    }
+
+    /// The stretches of the clean text that come from system headers, in order.
+    pub fn system_ranges(&self) -> &[Range<usize>] {
+        todo!()
+    }
+
+    /// Whether this byte of the clean text comes from a system header.
+    pub fn is_system(&self, _offset: usize) -> bool {
+        todo!()
+    }
+
+    /// The directives that the preprocessor left out, because they are in a branch of `#if` that is not taken.
+    pub fn inactive_directives(&self) -> Vec<Place> {
+        todo!()
+    }
+}
+
+/// Whether the bytes of a file may hold a directive. Includes and macros may bring in others.
+pub fn may_hold_directives(_bytes: &[u8]) -> bool {
+    todo!()
+}
