@@ -55,6 +55,8 @@ pub enum StmtKind {
         message: String,
         status: Expr,
     },
+    /// Runs a kernel, counted in its launcher's. Only planning makes these.
+    Launch(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -157,6 +159,7 @@ macro_rules! parts {
             | StmtKind::Cycle(_)
             | StmtKind::Label(_)
             | StmtKind::Goto(_)
+            | StmtKind::Launch(_)
             | StmtKind::Return(None) => (vec![], vec![]),
             StmtKind::Alias { target: expr, .. }
             | StmtKind::Call(expr)
