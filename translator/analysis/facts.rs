@@ -1,6 +1,7 @@
 //! The results of analysis.
 
-use crate::ir::{DataAction, Expr, LoopId, Place, ReductionOp, RoutineId, Span, Stmt, SymbolId, Unit};
+use super::effects::Names;
+use crate::ir::{DataAction, Expr, LoopId, Place, ReductionOp, RoutineId, Span, SymbolId};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub type Symbols = BTreeSet<SymbolId>;
@@ -13,17 +14,7 @@ pub struct Facts {
     pub loops: BTreeMap<LoopId, LoopFacts>,
     /// What each routine does to its parameters and to variables outside it.
     pub routines: BTreeMap<RoutineId, Effects>,
-}
-
-impl Facts {
-    /// Leaves out the variables that `body` declares itself. An alias counts as its target.
-    pub fn effects(&self, _unit: &Unit, _body: &[Stmt]) -> Effects {
-        todo!()
-    }
-
-    pub fn effects_of_expr(&self, _unit: &Unit, _expr: &Expr) -> Effects {
-        todo!()
-    }
+    pub(super) names: Names,
 }
 
 /// What a piece of code may do, the routines that it calls included.
