@@ -1,9 +1,32 @@
 //! Turns a file as people save it into one clean text that maps back to the original.
+//!
+//! `lines` runs the preprocessor and follows includes; `c` and `fortran` make the clean text of those lines;
+//! `places` and `rows` lead back, for messages and for edits.
 
+mod c;
+mod clean;
+mod file;
+mod fortran;
+mod layout;
+mod lines;
+mod macros;
+mod places;
+mod rows;
+mod spacing;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use file::{Control, File};
+pub use macros::{Macro, Macros, Moment};
+pub use rows::{Chunk, Row, Rows};
+pub use tokens::words;
+
+use regex::bytes::Regex;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -96,8 +119,12 @@ pub struct Source {
     pub text: String,
     /// In order. Byte `k` of a directive's text stands for byte `range.start + k` of the clean text.
     pub directives: Vec<Extract>,
-    /// In order.
+    /// OpenMP directives and all other pragmas, in order. Their text starts with `omp`, `pack` or the like.
+    pub pragmas: Vec<Extract>,
+    /// In order. One that ends a line of code comes before that code, unless the code closes a block.
     pub comments: Vec<Extract>,
+    input: lines::Input,
+    map: clean::Map,
 }
 
 /// Why a file could not be read.
@@ -111,39 +138,75 @@ pub struct Error {
 }
 
 impl Source {
-    pub fn load(_path: &Path, _options: &Options, _files: &dyn Files) -> Result<Source, Error> {
-        todo!()
+    pub fn load(path: &Path, options: &Options, files: &dyn Files) -> Result<Source, Error> {
+        let input = lines::read(path, options, files)?;
+        let clean = match options.form {
+            Form::C => c::clean(&input)?,
+            _ => fortran::clean(&input, options)?,
+        };
+        Ok(clean.finish(input, options))
     }
 
-    /// Where the user wrote this part of the clean text.
-    pub fn place(&self, _range: Range<usize>) -> Place {
-        todo!()
-    }
-}
-
-impl Source {
     /// A source of this text, as if it were the file `name`, with no preprocessor. The extension gives the form.
-    pub fn from_text(_name: &str, _text: &str) -> Source {
-        todo!()
+    ///
+    /// # Panics
+    /// If the text cannot be read, so this is for tests.
+    pub fn from_text(name: &str, text: &str) -> Source {
+        struct Text<'a>(&'a Path, &'a str);
+        impl Files for Text<'_> {
+            fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
+                if path == self.0 { Ok(self.1.into()) } else { Err(std::io::ErrorKind::NotFound.into()) }
+            }
+
+            fn preprocess(&self, _: &Path) -> Result<Vec<u8>, String> {
+                Err("there is no preprocessor".into())
+            }
+        }
+        let form = match name.to_ascii_lowercase().rsplit('.').next() {
+            Some("c" | "h") => Form::C,
+            Some("f" | "for") => Form::Fixed { columns: Some(72) },
+            _ => Form::Free { columns: Some(132) },
+        };
+        let kinds = DefaultKinds::default();
+        let options = Options { form, preprocess: false, include_dirs: Vec::new(), kinds, openmp: false };
+        Source::load(Path::new(name), &options, &Text(Path::new(name), text)).expect("the text is well formed")
     }
 
     /// The stretches of the clean text that come from system headers, in order.
     pub fn system_ranges(&self) -> &[Range<usize>] {
-        todo!()
+        &self.map.system
     }
 
     /// Whether this byte of the clean text comes from a system header.
-    pub fn is_system(&self, _offset: usize) -> bool {
-        todo!()
+    pub fn is_system(&self, offset: usize) -> bool {
+        let next = self.map.system.partition_point(|range| range.end <= offset);
+        self.map.system.get(next).is_some_and(|range| range.contains(&offset))
     }
 
-    /// The directives that the preprocessor left out, because they are in a branch of `#if` that is not taken.
-    pub fn inactive_directives(&self) -> Vec<Place> {
-        todo!()
+    /// Part of the clean text with the user's bytes where `text` has `?` for one that is not UTF-8.
+    pub fn bytes(&self, range: Range<usize>) -> Vec<u8> {
+        let mut bytes = self.text.as_bytes()[range.clone()].to_vec();
+        let first = self.map.foreign_bytes.partition_point(|(at, _)| *at < range.start);
+        for (at, byte) in self.map.foreign_bytes[first..].iter().take_while(|(at, _)| *at < range.end) {
+            bytes[at - range.start] = *byte;
+        }
+        bytes
+    }
+
+    /// The file itself and then all that it includes, other than system headers.
+    pub fn files(&self) -> &[Arc<File>] {
+        &self.input.files
+    }
+
+    pub fn macros(&self) -> &Macros {
+        &self.input.macros
     }
 }
 
 /// Whether the bytes of a file may hold a directive. Includes and macros may bring in others.
-pub fn may_hold_directives(_bytes: &[u8]) -> bool {
-    todo!()
+pub fn may_hold_directives(bytes: &[u8]) -> bool {
+    // UTF-16 hides its directives, so it is passed on to be refused.
+    const PATTERN: &str = r#"(?i-u)\$acc|(pragma|["(]|\*/)[\s\\]*acc\b|omp\s+(declare\s+)?target|^(\xff\xfe|\xfe\xff)"#;
+    static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).unwrap());
+    DIRECTIVE.is_match(bytes)
 }
