@@ -1,0 +1,155 @@
+// Launching a kernel, and the arguments that depend on the launch's shape.
+#pragma once
+
+#include "accport/directive.h"
+#include "accport/reduction.h"
+#include "accport/scratch.h"
+#include "accport/submission.h"
+
+namespace accport {
+
+// These are static so that each names the `services` of the file that holds the kernel.
+static inline Launch grid(long x, long y = 1, long z = 1) {
+  return {Launch::Kind::grid, {x, y, z}, &detail::services};
+}
+static inline Launch teams(long outer_trips, long inner_trips) {
+  return {Launch::Kind::teams, {outer_trips, inner_trips, 1}, &detail::services};
+}
+static inline Launch one_thread() { return teams(1, 1); }
+
+namespace detail {
+
+template <class Op, class T>
+struct ReductionRequest {
+  T* device;
+};
+
+template <class Op, class T>
+struct ArrayReductionRequest {
+  T* device;
+  long count;
+  T* copies;
+};
+
+// Each kind of argument may state its needs, become a kernel parameter, and finish afterwards.
+template <class T>
+void add_needs(Needs&, const T&) {}
+template <class T>
+const T& resolve(Submission&, const T& argument) {
+  return argument;
+}
+template <class T>
+void finish(Directive&, const Launch&, long, const T&) {}
+
+template <class Op, class T>
+void add_needs(Needs& needs, const ReductionRequest<Op, T>&) {
+  needs.reductions++;
+}
+template <class Op, class T>
+Reduction<Op, T> resolve(Submission& submission, const ReductionRequest<Op, T>& request) {
+  const long blocks = submission.geometry.blocks();
+  return {request.device, blocks > 1 ? submission.scratch<T>(blocks) : nullptr,
+          submission.completion(), T(0), false};
+}
+
+template <class Op, class T>
+void add_needs(Needs& needs, const ScalarReductionRequest<Op, T>&) {
+  needs.reductions++;
+}
+template <class Op, class T>
+Reduction<Op, T> resolve(Submission& submission, const ScalarReductionRequest<Op, T>& request) {
+  auto reduction =
+      resolve(submission, ReductionRequest<Op, T>{static_cast<T*>(request.variable.result())});
+  reduction.knows_earlier = request.variable.peek(&reduction.earlier);
+  return reduction;
+}
+
+template <class Op, class T>
+void add_needs(Needs& needs, const ArrayReductionRequest<Op, T>& request) {
+  needs.array_reduction_bytes += request.count * sizeof(T);
+}
+template <class Op, class T>
+ArrayReduction<Op, T> resolve(Submission& submission, ArrayReductionRequest<Op, T>& request) {
+  request.copies = submission.scratch<T>(request.count * submission.geometry.threads());
+  return {request.copies, request.count};
+}
+template <class Op, class T>
+void finish(Directive& directive, const Launch& launch, long threads,
+            const ArrayReductionRequest<Op, T>& request) {
+  directive.launch(finish_array_reduction<Op, T>,
+                   Launch{Launch::Kind::teams, {request.count, threads, 1}, launch.services},
+                   request.device, request.copies, request.count, threads);
+}
+
+template <class T>
+void add_needs(Needs& needs, const ThreadScratch<T>& request) {
+  needs.thread_bytes += request.elements * sizeof(T);
+}
+template <class T>
+ThreadScratch<T> resolve(Submission& submission, const ThreadScratch<T>& request) {
+  const long count = request.elements;
+  return {submission.scratch<T>(count * submission.geometry.threads()), count};
+}
+
+template <class T>
+void add_needs(Needs& needs, const TeamScratch<T>& request) {
+  needs.team_bytes += request.elements * sizeof(T);
+}
+template <class T>
+TeamScratch<T> resolve(Submission& submission, const TeamScratch<T>& request) {
+  const long count = request.elements;
+  return {submission.scratch<T>(count * submission.geometry.teams()), count};
+}
+
+inline void add_needs(Needs& needs, const Stack& request) {
+  needs.thread_bytes += request.free_bytes;
+}
+inline Stack resolve(Submission& submission, const Stack& request) {
+  const long bytes = request.free_bytes;
+  return {submission.scratch<char>(bytes * submission.geometry.threads()), bytes};
+}
+
+template <class... Parameters>
+void submit(Submission& submission, [[maybe_unused]] void (*kernel)(Parameters...),
+            Same<Parameters>... parameters) {
+#ifdef ACCPORT_CPU
+  auto thread = [&] { kernel(parameters...); };
+  submission.submit({nullptr, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }, &thread});
+#else
+  void* addresses[] = {&parameters..., nullptr};
+  submission.submit({addresses, nullptr, nullptr});
+#endif
+}
+
+}  // namespace detail
+
+template <class Op, class T>
+detail::ReductionRequest<Op, T> reduction(T* device) {
+  return {device};
+}
+template <class Op, class T>
+detail::ArrayReductionRequest<Op, T> array_reduction(T* device, long count) {
+  return {device, count < 0 ? 0 : count, nullptr};
+}
+template <class T>
+ThreadScratch<T> thread_scratch(long count) {
+  return {nullptr, count < 0 ? 0 : count};
+}
+template <class T>
+TeamScratch<T> team_scratch(long count) {
+  return {nullptr, count < 0 ? 0 : count};
+}
+inline Stack private_stack() { return {nullptr, detail::stack_bytes()}; }
+
+template <class... Parameters, class... Arguments>
+void Directive::launch(void (*kernel)(Parameters...), const Launch& launch,
+                       Arguments... arguments) {
+  static_assert(sizeof...(Parameters) == sizeof...(Arguments), "wrong number of kernel arguments");
+  detail::Needs needs;
+  (detail::add_needs(needs, arguments), ...);
+  detail::Submission submission(*construct_, reinterpret_cast<const void*>(kernel), launch, needs);
+  detail::submit(submission, kernel, detail::resolve(submission, arguments)...);
+  (detail::finish(*this, launch, submission.geometry.threads(), arguments), ...);
+}
+
+}  // namespace accport

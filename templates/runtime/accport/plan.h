@@ -1,0 +1,104 @@
+// What a launcher asks for, and what the runtime makes of it.
+#pragma once
+
+namespace accport {
+
+// The most threads in any block.
+constexpr int block_threads = 256;
+
+// A trip count that is not known.
+constexpr long many = 1L << 40;
+
+namespace detail {
+
+struct Mailbox;
+
+// What device code needs from the runtime. Each kernel file has its own copy on each device.
+struct Services {
+  Mailbox* mailbox;
+  unsigned* locks;
+};
+
+// Where device code leaves word for the host. Lives in mapped host memory.
+struct Mailbox {
+  int printed, stopped, status, is_failure;
+  char message[256], name[128], site[256];
+};
+
+// The first word of Services::locks says that a thread is stopping the program.
+constexpr unsigned lock_count = 1024;
+
+// What the arguments of a launch need.
+struct Needs {
+  long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0;
+  int reductions = 0;
+};
+
+struct Geometry {
+  unsigned grid[3], block[3];
+
+  long blocks() const { return long(grid[0]) * grid[1] * grid[2]; }
+  long threads() const { return blocks() * block[0] * block[1] * block[2]; }
+  long teams() const { return threads() / block[0]; }
+};
+
+// How the blocks of a kernel find out which is last, and how that one tells the host.
+struct Completion {
+  unsigned* counter;
+  volatile unsigned long* flag;
+  unsigned long ticket;
+};
+
+}  // namespace detail
+
+// The iterations of a kernel. Made by one_thread(), grid() or teams().
+struct Launch {
+  enum class Kind { grid, teams };
+
+  Kind kind;
+  long trips[3];
+  const detail::Services* services;
+  bool reuse = false, exact_block = false;
+  long exact_teams = 0, wanted_gangs = 0;
+  long wanted_threads[3] = {0, 1, 1};
+  long points[2] = {1, 1};
+
+  // Threads share operands along both x and y.
+  Launch& with_reuse() {
+    reuse = true;
+    return *this;
+  }
+
+  // The program can tell how many teams there are.
+  Launch& exactly(long gangs) {
+    exact_teams = gangs < 1 ? 1 : gangs;
+    return *this;
+  }
+
+  // Sizes as the source wrote them; clamped to what the device allows.
+  Launch& gangs(long count) {
+    wanted_gangs = count < 1 ? 1 : count;
+    return *this;
+  }
+  Launch& threads(long x, long y = 1, long z = 1) {
+    wanted_threads[0] = x < 1 ? 1 : x;
+    wanted_threads[1] = y < 1 ? 1 : y;
+    wanted_threads[2] = z < 1 ? 1 : z;
+    return *this;
+  }
+
+  // The kernel is written for blocks of exactly this shape.
+  Launch& tile(long x, long y) {
+    exact_block = true;
+    return threads(x, y);
+  }
+
+  // Gives each thread about this many iterations along x and y.
+  Launch& per_thread(long x, long y = 1) {
+    points[0] = x;
+    points[1] = y;
+    return *this;
+  }
+};
+
+}  // namespace accport

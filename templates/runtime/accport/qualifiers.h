@@ -1,0 +1,21 @@
+// CUDA's function and variable qualifiers, for whichever compiler reads this file.
+#pragma once
+
+#if defined(__HIPCC__) || defined(__HIP__)
+#include <hip/hip_runtime.h>
+#elif !defined(__CUDACC__)
+#define __global__
+#define __device__
+#define __host__
+#define __launch_bounds__(...)
+// The cpu target runs one block at a time on each host thread.
+#define __shared__ static thread_local
+#endif
+
+#define ACCPORT_BOTH __host__ __device__ inline
+#define ACCPORT_DEVICE __device__ inline
+
+// Defined while a GPU compiler makes the device's half of a file.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define ACCPORT_GPU_CODE
+#endif

@@ -1,0 +1,71 @@
+// How device code prints, and how it ends the program.
+#pragma once
+
+#include <stdio.h>
+
+#include "accport/plan.h"
+#include "accport/platform.h"
+
+namespace accport {
+
+namespace detail {
+
+// Set before the first launch of one of this file's kernels.
+[[maybe_unused]] static __device__ Services services;
+
+[[noreturn]] void stop_on_host(const char* message, const char* name, const char* site, int status,
+                               bool is_failure);
+
+template <int N>
+ACCPORT_DEVICE void copy_text(char (&target)[N], const char* text) {
+  int length = 0;
+  for (; length < N - 1 && text[length]; length++) target[length] = text[length];
+  target[length] = 0;
+}
+
+#ifdef ACCPORT_GPU_CODE
+[[maybe_unused]] static __device__ __attribute__((noinline)) void leave_word(
+    const char* message, const char* name, const char* site, int status, bool is_failure) {
+  if (atomicExch(services.locks, 1u) != 0) return;
+  Mailbox& mailbox = *services.mailbox;
+  copy_text(mailbox.message, message);
+  copy_text(mailbox.name, name);
+  copy_text(mailbox.site, site);
+  mailbox.status = status;
+  mailbox.is_failure = is_failure;
+  __threadfence_system();
+  mailbox.stopped = 1;
+}
+#endif
+
+// The thread ends rather than traps, so that what the kernel printed is not lost.
+[[noreturn]] ACCPORT_BOTH void halt(const char* message, const char* name, const char* site,
+                                    int status, bool is_failure) {
+#ifdef ACCPORT_GPU_CODE
+  leave_word(message, name, site, status, is_failure);
+  end_thread();
+  __builtin_unreachable();
+#else
+  stop_on_host(message, name, site, status, is_failure);
+#endif
+}
+
+// Makes the host flush the device's output when it next waits.
+ACCPORT_BOTH void note_output() {
+#ifdef ACCPORT_GPU_CODE
+  services.mailbox->printed = 1;
+#endif
+}
+
+}  // namespace detail
+
+// Fortran's STOP and ERROR STOP.
+[[noreturn]] ACCPORT_BOTH void stop(const char* message, int status, const char* site) {
+  detail::halt(message, "", site, status, false);
+}
+
+}  // namespace accport
+
+// A macro, because GPU compilers must see the format at the call.
+#undef printf
+#define printf(...) (::accport::detail::note_output(), ::printf(__VA_ARGS__))
