@@ -27,8 +27,10 @@ pub enum DeviceType {
 
 /// Where there are errors, the unit lacks the constructs that have them.
 pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Unit, Vec<Diagnostic>) {
-    match source.options.form.language() {
+    let (mut unit, mut found) = match source.options.form.language() {
         Language::Fortran => fortran::lower(source, project, device),
         Language::C => c::lower(source, project, device),
-    }
+    };
+    directive::finish(source, &mut unit, &mut found);
+    (unit, found)
 }
