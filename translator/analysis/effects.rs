@@ -188,7 +188,7 @@ impl<'a> Walker<'a> {
 
     fn statement(&mut self, stmt: &'a Stmt) {
         match &stmt.kind {
-            StmtKind::Comment(_) => {}
+            StmtKind::Comment(_) | StmtKind::Launch(_) => {}
             StmtKind::Declare(symbol) => {
                 self.declared.insert(*symbol);
                 self.unit.symbols[*symbol].ty.bounds().into_iter().for_each(|bound| self.read(bound));
