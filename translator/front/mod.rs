@@ -3,6 +3,8 @@
 pub mod c;
 pub mod directive;
 pub mod fortran;
+mod globals;
+mod members;
 
 use crate::ir::{Diagnostic, Language, Unit};
 use crate::source::Source;
@@ -32,5 +34,7 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         Language::C => c::lower(source, project, device),
     };
     directive::finish(source, &mut unit, &mut found);
+    globals::pass_as_arguments(&mut unit);
+    members::lift(&mut unit);
     (unit, found)
 }

@@ -14,6 +14,7 @@
 mod construct;
 mod diagnostic;
 mod expr;
+mod rewrite;
 mod stmt;
 mod symbol;
 mod types;
@@ -21,6 +22,7 @@ mod types;
 pub use construct::*;
 pub use diagnostic::*;
 pub use expr::*;
+pub use rewrite::*;
 pub use stmt::*;
 pub use symbol::*;
 pub use types::*;

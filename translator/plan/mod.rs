@@ -1,11 +1,44 @@
 //! Decides how each construct runs: its kernels, their schedules and its transfers.
 
+mod arguments;
+mod bindings;
 mod call;
+mod entries;
+mod explain;
+mod gangs;
+mod grid;
+mod jumps;
+mod launcher;
+mod locality;
+mod lockstep;
+mod model;
+mod names;
+mod nest;
+mod overlap;
+mod parameters;
+mod planner;
+mod private;
+mod reductions;
+mod routines;
+mod split;
+mod support;
+mod teams;
+mod tidy;
+mod trips;
+mod uses;
 
 pub use call::*;
+pub use jumps::Gotos;
+pub use model::*;
+pub use names::Namer;
+pub use reductions::LOCAL_ELEMENTS;
+pub use trips::{constant_count, element_count, range_arguments};
 
 use crate::analysis::Facts;
-use crate::ir::{Diagnostic, Place, Unit};
+use crate::ir::*;
+use arguments::Arguments;
+use planner::Planner;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Schedule {
@@ -27,6 +60,12 @@ pub struct Plan {
     /// The unit with the variables that planning has added.
     pub unit: Unit,
     pub glue: Vec<Glue>,
+    pub entries: Vec<Entry>,
+    /// Callees first.
+    pub routines: Vec<DeviceRoutine>,
+    /// Holds the names of the kernels and of the functions that device code calls in the runtime.
+    pub names: Namer,
+    intrinsics: Namer,
     /// What was decided and why, for `explain`.
     pub remarks: Vec<Remark>,
     pub diagnostics: Vec<Diagnostic>,
@@ -51,6 +90,146 @@ pub enum Topic {
     Reduction,
 }
 
-pub fn plan(_unit: &Unit, _facts: &Facts, _options: &Options) -> Plan {
-    todo!()
+pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
+    let intrinsics = intrinsic_names(unit);
+    let mut plan = Plan {
+        unit: unit.clone(),
+        glue: Vec::new(),
+        entries: Vec::new(),
+        routines: Vec::new(),
+        names: intrinsics.clone(),
+        intrinsics: intrinsics.clone(),
+        remarks: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    let stack_users = routines::stack_users(unit);
+    for (number, procedure) in unit.procedures.iter().enumerate() {
+        let mut counts = BTreeMap::new();
+        for (position, construct) in procedure.constructs.iter().enumerate() {
+            let job = Job {
+                procedure,
+                construct,
+                position: (number, position),
+                facts,
+                options,
+                stack_users: &stack_users,
+                intrinsics: &intrinsics,
+            };
+            job.run(&mut plan, &mut counts);
+        }
+    }
+    let called = plan.kernels().flat_map(|kernel| called_in(&kernel.body)).collect();
+    plan.routines = routines::plan(&mut plan.unit, facts, called, &stack_users);
+    plan.remarks.sort_by_key(|remark| (remark.construct, remark.place.line));
+    plan
+}
+
+impl Plan {
+    /// Whether an intrinsic belongs to the source language, and is not one that planning has added.
+    pub fn calls_library(&self, name: &str) -> bool {
+        self.intrinsics.holds(name.split('<').next().unwrap_or(name))
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
+        self.entries.iter().flat_map(|entry| match &entry.work {
+            Work::Compute(launcher) => &launcher.kernels[..],
+            _ => &[],
+        })
+    }
+}
+
+/// No variable may hide a function that device code calls.
+fn intrinsic_names(unit: &Unit) -> Namer {
+    let mut names = Namer::default();
+    let mut reserve = |expr: &Expr| {
+        if let ExprKind::Intrinsic { name, .. } = &expr.kind {
+            names.reserve(name.split('<').next().unwrap_or(name));
+        }
+    };
+    let regions = unit.regions().map(|(_, _, region)| &region.body);
+    regions.chain(unit.routines.values().map(|routine| &routine.body)).for_each(|body| walk_exprs(body, &mut reserve));
+    unit.symbols.values().filter_map(Symbol::constant).for_each(|value| value.walk(&mut reserve));
+    names
+}
+
+/// The planning of one construct.
+struct Job<'a> {
+    procedure: &'a Procedure,
+    construct: &'a Construct,
+    position: (usize, usize),
+    facts: &'a Facts,
+    options: &'a Options,
+    stack_users: &'a BTreeSet<RoutineId>,
+    intrinsics: &'a Namer,
+}
+
+impl Job<'_> {
+    /// `counts` numbers the procedure's kernels and its constructs of each kind.
+    fn run(&self, plan: &mut Plan, counts: &mut BTreeMap<&'static str, usize>) {
+        let Job { procedure, construct, position, .. } = *self;
+        let mut next = |word| *counts.entry(word).and_modify(|count| *count += 1).or_insert(1);
+        let word = entries::kind_word(&construct.kind);
+        let function = format!("{}_{}_{word}_{}", self.options.unit_name, procedure.name, next(word));
+        let mut arguments = Arguments::new(self.intrinsics);
+        let clauses = entries::clauses(&plan.unit, construct, self.facts.regions.get(&position), &mut arguments);
+        for text in explain::clauses(&clauses) {
+            plan.remarks.push(Remark { construct: position, place: construct.place.clone(), topic: Topic::Data, text });
+        }
+        let launcher =
+            construct.region().and_then(|region| self.region(plan, region, &mut arguments, || next("kernel")));
+        let mut glue = Glue { construct: position, call: None, end: None, constants: Vec::new() };
+        if let (Some(region), Some(launcher)) = (construct.region(), &launcher) {
+            let is_passed = |symbol: SymbolId| launcher.variables.iter().any(|binding| binding.symbol == symbol);
+            let held = region
+                .host_names
+                .iter()
+                .filter(|(s, _)| plan.unit.symbols[**s].constant().is_some() && !is_passed(**s));
+            glue.constants = held.map(|(symbol, name)| (name.clone(), *symbol)).collect();
+        }
+        if let Some(work) = entries::work(&plan.unit, construct, launcher, &mut arguments) {
+            let entry = entries::entry(&plan.unit, position, function, arguments, clauses, work);
+            let end = matches!(entry.work, Work::BeginData { .. })
+                .then(|| entries::data_end(&plan.unit, &entry, self.intrinsics));
+            glue.call = Some(entry.call.clone());
+            glue.end = end.as_ref().map(|end| end.call.clone());
+            plan.entries.extend([entry].into_iter().chain(end));
+        }
+        plan.glue.push(glue);
+    }
+
+    fn region(
+        &self,
+        plan: &mut Plan,
+        region: &Region,
+        arguments: &mut Arguments,
+        mut next_number: impl FnMut() -> usize,
+    ) -> Option<Launcher> {
+        if let Some(fault) = support::check(&plan.unit, region) {
+            plan.diagnostics.push(fault);
+            return None;
+        }
+        let mut loops = BTreeMap::new();
+        walk(&region.body, &mut |stmt| {
+            loops.extend(
+                stmt.as_loop().and_then(|counted| Some((counted.id, self.facts.loops.get(&counted.id)?.clone()))),
+            );
+        });
+        let mut planner = Planner {
+            unit: &mut plan.unit,
+            facts: self.facts,
+            schedule: self.options.schedule,
+            position: self.position,
+            construct: self.construct,
+            region,
+            region_facts: self.facts.regions.get(&self.position)?,
+            loops,
+            declined: BTreeMap::new(),
+            host_values: BTreeMap::new(),
+            stack_users: self.stack_users,
+            remarks: &mut plan.remarks,
+            diagnostics: &mut plan.diagnostics,
+        };
+        let next_name = || plan.names.fresh(&format!("{}_{}", self.procedure.name, next_number()));
+        Some(launcher::plan(&mut planner, arguments, next_name))
+    }
 }

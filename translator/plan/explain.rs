@@ -1,0 +1,133 @@
+//! Says what was decided for each region, in the words that `explain` prints.
+
+use super::planner::Planner;
+use super::{Axis, Holding, Kernel, Launch, Launcher, Lookup, Start, Topic};
+use crate::analysis::{Order, Sharing};
+use crate::ir::*;
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+pub fn region(planner: &mut Planner, launcher: &Launcher) {
+    data(planner, launcher);
+    let mut spread = BTreeMap::new();
+    for kernel in &launcher.kernels {
+        let text = format!("kernel {}: {}{}", kernel.name, kernel.summary, shape(planner, kernel));
+        planner.remark(Topic::Kernel, &kernel.place, text);
+        let mut covered = (0, Axis::X);
+        walk(&kernel.body, &mut |stmt| {
+            let Some(counted) = stmt.as_loop() else { return };
+            covered = kernel.spread.get(&counted.id).map_or(covered, |spread| (spread.depth, spread.axis));
+            if covered.0 > 0 {
+                covered.0 -= 1;
+                spread.insert(counted.id, covered.1);
+            }
+        });
+    }
+    let mut on_host = Vec::new();
+    walk(&launcher.body, &mut |stmt| on_host.extend(stmt.as_loop().map(|counted| counted.id)));
+    walk(&planner.region.body, &mut |stmt| {
+        if let Some(counted) = stmt.as_loop() {
+            describe_loop(planner, counted, &stmt.place, spread.get(&counted.id), on_host.contains(&counted.id));
+        }
+    });
+}
+
+fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, axis: Option<&Axis>, on_host: bool) {
+    let index = &planner.unit.symbols[counted.index];
+    let subject = match index.storage {
+        Storage::Temporary => "loop over elements".to_owned(),
+        _ => format!("loop over {}", index.name),
+    };
+    let order = planner.loops.get(&counted.id).map(|facts| &facts.order);
+    if let Some(axis) = axis {
+        let across = match axis {
+            Axis::X => "adjacent threads (x)",
+            Axis::Y => "the grid (y)",
+            Axis::Z => "the grid (z)",
+            Axis::Teams => "teams of threads",
+            Axis::Lanes => "the threads of each team",
+        };
+        let grounds = if matches!(order, Some(Order::Asserted)) { "as asserted" } else { "proved independent" };
+        return planner.remark(
+            Topic::ParallelLoop,
+            place,
+            format!("{subject} runs in parallel across {across}, {grounds}"),
+        );
+    }
+    let declined = planner.declined.get(&counted.id).cloned();
+    let reason = match (order, &declined) {
+        (Some(Order::Sequential(obstacle)), _) => crate::check::describe_obstacle(planner.unit, obstacle),
+        (_, Some(reason)) => reason.clone(),
+        _ if planner.region.kind == RegionKind::Serial => "the region is serial".to_owned(),
+        _ if on_host => "it is too short to spread".to_owned(),
+        _ => "it could run in parallel, but is faster within a thread".to_owned(),
+    };
+    let runs = if on_host { "runs in order on the host, launching the kernels inside it" } else { "runs in order" };
+    if let Some(reason) = declined.filter(|_| counted.directive.is_some()) {
+        let note = Diagnostic::note("loop-not-spread", place, format!("this loop runs in order, because {reason}"));
+        planner.diagnostics.push(note);
+    }
+    planner.remark(Topic::SequentialLoop, place, format!("{subject} {runs}: {reason}"));
+}
+
+fn shape(planner: &Planner, kernel: &Kernel) -> String {
+    let mut text = match &kernel.launch {
+        Launch::OneThread | Launch::Gangs(_) => "",
+        Launch::Grid { reuse: true, .. } => "; squarish blocks of up to 256 threads, which share operands",
+        Launch::Grid { .. } => "; blocks of up to 256 threads, shaped by the trip counts",
+        Launch::Teams { .. } => "; teams of 1 to 256 threads, sized by the trip counts",
+    }
+    .to_owned();
+    if !kernel.may_overlap.is_empty() {
+        let names =
+            kernel.may_overlap.iter().flat_map(|&(a, b)| [a, b]).unique().map(|s| planner.spelling(s)).join(", ");
+        let then = if kernel.overlap_orders { "runs on one thread" } else { "assumes less" };
+        text += &format!("; tests {names} for overlap at launch, and then {then}");
+    }
+    text
+}
+
+fn data(planner: &mut Planner, launcher: &Launcher) {
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for binding in &launcher.variables {
+        let in_clause = planner.sharing(binding.symbol) == Some(Sharing::Clause);
+        let how = match (&binding.kind, binding.kind.mapping().map(|mapping| &mapping.lookup)) {
+            _ if in_clause || !planner.region.host_names.contains_key(&binding.symbol) => continue,
+            (_, Some(Lookup::Implicit { written: true, .. })) => "implicitly copied in and out, unless present",
+            (_, Some(Lookup::Implicit { .. })) => "implicitly copied in, unless present",
+            (_, Some(Lookup::Present)) => "must be present",
+            (Holding::Moving { home: Some(_), .. }, _) => "copied back to the host, unless present",
+            (Holding::Value(Start::Current(_)), _) => "passed by value, from the device if present",
+            (Holding::Value(Start::Argument(_) | Start::Host(_)), _) => "passed by value",
+            (Holding::Private { copy_of: Some(_), .. }, _) => "copied for the region alone",
+            _ => continue,
+        };
+        groups.entry(how).or_default().push(&binding.text);
+    }
+    for (how, names) in groups {
+        planner.remark(Topic::Data, &planner.construct.place, format!("{how}: {}", names.join(", ")));
+    }
+}
+
+/// The remarks on a construct's own data clauses.
+pub fn clauses(clauses: &[super::Clause]) -> Vec<String> {
+    let by_action = clauses.iter().into_group_map_by(|clause| clause.action);
+    let describe = |action: DataAction| {
+        let how = match action {
+            DataAction::Copy => "copied in and out, unless present",
+            DataAction::CopyIn => "copied in, unless present",
+            DataAction::CopyOut => "copied out by its last user",
+            DataAction::Create => "allocated, unless present",
+            DataAction::Present => "must be present",
+            DataAction::NoCreate => "used if present",
+            DataAction::Attach => "attached",
+            DataAction::Detach => "detached",
+            DataAction::Delete => "released",
+            DataAction::UpdateHost => "copied to the host",
+            DataAction::UpdateDevice => "copied to the device",
+            DataAction::DevicePointer | DataAction::UseDevice | DataAction::Link => "not moved",
+        };
+        format!("{how}: {}", by_action[&action].iter().map(|clause| &clause.text).join(", "))
+    };
+    clauses.iter().map(|clause| clause.action).unique().map(describe).collect()
+}

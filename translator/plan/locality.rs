@@ -1,0 +1,107 @@
+//! Estimates the memory traffic that results when adjacent threads take adjacent iterations of a loop.
+
+use crate::analysis::{Stride, stride};
+use crate::ir::*;
+use std::collections::BTreeMap;
+
+/// What a scattered access costs, where a contiguous one costs 1.
+const SCATTERED: u64 = 8;
+/// The trip count that an inner loop is assumed to have.
+const INNER_TRIPS: u64 = 16;
+
+/// An element that a body reads or writes.
+pub struct Touch {
+    /// The fastest subscript first, with scalar temporaries replaced by their values.
+    subscripts: Vec<Expr>,
+    weight: u64,
+    pub in_inner_loop: bool,
+}
+
+pub fn touches(unit: &Unit, body: &[Stmt], is_private: &impl Fn(SymbolId) -> bool) -> Vec<Touch> {
+    let mut collector = Collector { unit, is_private, values: BTreeMap::new(), found: Vec::new() };
+    collector.list(body, 1);
+    collector.found
+}
+
+pub fn cost(unit: &Unit, touches: &[Touch], index: SymbolId) -> u64 {
+    touches.iter().map(|touch| touch.weight.saturating_mul(touch.cost(unit, index))).fold(0, u64::saturating_add)
+}
+
+impl Touch {
+    fn cost(&self, unit: &Unit, index: SymbolId) -> u64 {
+        let Some(position) = self.subscripts.iter().rposition(|subscript| subscript.mentions(index)) else { return 0 };
+        match (position, stride(unit, &self.subscripts[position], index)) {
+            (0, Stride::Zero) => 0,
+            (0, Stride::Constant(step)) => step.unsigned_abs().min(SCATTERED.into()) as u64,
+            // Through an index array, neighbours tend to stay near each other.
+            (0, Stride::Unknown) => SCATTERED / 2,
+            // The further out the dimension, the further apart the addresses.
+            _ => SCATTERED + position as u64,
+        }
+    }
+
+    pub fn varies_with(&self, index: SymbolId) -> bool {
+        self.subscripts.iter().any(|subscript| subscript.mentions(index))
+    }
+}
+
+struct Collector<'a, F> {
+    unit: &'a Unit,
+    is_private: &'a F,
+    values: BTreeMap<SymbolId, Expr>,
+    found: Vec<Touch>,
+}
+
+impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
+    fn list(&mut self, body: &[Stmt], weight: u64) {
+        for stmt in body {
+            let (exprs, bodies) = stmt.parts();
+            exprs.into_iter().for_each(|expr| self.expr(expr, weight));
+            let repeats = match &stmt.kind {
+                StmtKind::Assign { target, value } => {
+                    self.remember(target, value);
+                    1
+                }
+                StmtKind::Loop(counted) => super::trips::constant(self.unit, counted).unwrap_or(INNER_TRIPS),
+                StmtKind::While { .. } => INNER_TRIPS,
+                _ => 1,
+            };
+            bodies.into_iter().for_each(|inner| self.list(inner, weight.saturating_mul(repeats.min(INNER_TRIPS))));
+        }
+    }
+
+    fn remember(&mut self, target: &Expr, value: &Expr) {
+        const LARGEST: usize = 64;
+        if let Some(symbol) = target.as_variable().filter(|_| target.ty.is_integer()) {
+            let mut value = value.clone();
+            value.substitute(&self.values);
+            let mut size = 0;
+            value.walk(&mut |_| size += 1);
+            if size <= LARGEST {
+                self.values.insert(symbol, value);
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr, weight: u64) {
+        let Some(access) = expr.access() else {
+            return expr.operands().into_iter().for_each(|operand| self.expr(operand, weight));
+        };
+        let mut subscripts = Vec::new();
+        for step in access.path.iter().rev() {
+            match step {
+                Step::Index(list) => subscripts.extend(list.iter().cloned()),
+                Step::Section(list) => subscripts.extend(list.iter().map(|subscript| match subscript {
+                    Subscript::At(at) => at.clone(),
+                    Subscript::Range { first, .. } => (**first).clone(),
+                })),
+                Step::Member(_) => {}
+            }
+        }
+        subscripts.iter().for_each(|subscript| self.expr(subscript, weight));
+        if !subscripts.is_empty() && !(self.is_private)(access.symbol) {
+            subscripts.iter_mut().for_each(|subscript| subscript.substitute(&self.values));
+            self.found.push(Touch { subscripts, weight, in_inner_loop: weight > 1 });
+        }
+    }
+}

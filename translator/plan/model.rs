@@ -1,0 +1,263 @@
+//! What a plan is made of: the functions of a kernel file.
+
+use super::HostCall;
+use crate::ir::*;
+use std::collections::BTreeMap;
+
+/// One function that glue calls. Strings that stand for values are the names of its arguments.
+#[derive(Debug)]
+pub struct Entry {
+    pub construct: (usize, usize),
+    pub call: HostCall,
+    pub queue: Option<Queue>,
+    pub waits: Vec<Wait>,
+    /// Copies to the host must be complete on return, since the host compiler would miss a later one.
+    pub finish_copies: bool,
+    pub clauses: Vec<Clause>,
+    pub work: Work,
+}
+
+#[derive(Debug)]
+pub struct Clause {
+    pub action: DataAction,
+    pub zero: bool,
+    pub text: String,
+    pub data: Handle,
+}
+
+/// Where a function finds a host variable.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Handle {
+    Argument(String),
+    /// The first of four arguments that describe a Fortran member and its parent.
+    Member(String),
+    /// A declared global that the construct cannot name, by its key.
+    Registered(String),
+}
+
+#[derive(Debug)]
+pub enum Work {
+    Compute(Launcher),
+    BeginData { condition: Option<String> },
+    EndData,
+    EnterData,
+    ExitData,
+    Update,
+    Wait,
+    Declare(Vec<Registration>),
+    Undeclare(Vec<Registration>),
+    Init(DeviceChoice),
+    Shutdown(DeviceChoice),
+    Set { device: DeviceChoice, default_queue: Option<String> },
+}
+
+#[derive(Debug)]
+pub struct Registration {
+    pub key: String,
+    pub data: Handle,
+    pub lower: Option<String>,
+}
+
+/// The host's share of a compute region: its scalar statements, and the branches and loops around its kernels.
+#[derive(Debug)]
+pub struct Launcher {
+    pub variables: Vec<Binding>,
+    pub body: Vec<Stmt>,
+    pub kernels: Vec<Kernel>,
+}
+
+/// A variable that the launcher holds for the whole region.
+#[derive(Debug)]
+pub struct Binding {
+    pub symbol: SymbolId,
+    /// The user's spelling, for messages.
+    pub text: String,
+    pub kind: Holding,
+}
+
+#[derive(Debug)]
+pub enum Holding {
+    /// No kernel changes it, so it is a plain variable.
+    Value(Start),
+    /// Kernels change it or its value outlasts the region, so it moves between host and device.
+    Moving { home: Option<Handle>, start: Start },
+    /// The device copy of host data.
+    Mapped(Mapping),
+    /// Device memory that lives for the region; `first` and `count` are in rows of a C array.
+    Private { copy_of: Option<Handle>, rows: Option<Box<(Expr, Expr)>>, geometry: Geometry },
+    /// A Fortran array of which only the bounds are used.
+    Bounds(Geometry),
+}
+
+#[derive(Debug)]
+pub enum Start {
+    Unset,
+    /// This argument is the value.
+    Argument(String),
+    /// The host's value.
+    Host(Handle),
+    /// The device's value if it has one, else the host's.
+    Current(Handle),
+    /// The device address that a C pointer stands for.
+    Mapped(Mapping),
+}
+
+#[derive(Debug)]
+pub struct Mapping {
+    pub data: Handle,
+    pub geometry: Geometry,
+    pub lookup: Lookup,
+    /// No kernel can write it.
+    pub read_only: bool,
+    /// Each element is touched about once, so a small copy may stay in host memory.
+    pub streamed: bool,
+}
+
+#[derive(Debug)]
+pub enum Lookup {
+    /// A clause of this construct, or `default(present)`, has put it there.
+    Present,
+    /// Copied unless it is present. `part` is the first and last subscript of the slowest dimension.
+    Implicit { written: bool, part: Option<Box<(Expr, Expr)>> },
+    /// The host holds a device address.
+    Device,
+}
+
+/// The arguments that give an array its shape.
+#[derive(Debug, Default)]
+pub struct Geometry {
+    /// A Fortran array's descriptor and lower bounds; a registered one brings the bounds with it.
+    pub bounds: Option<(Handle, Option<String>)>,
+    /// The extents of a variable-length C array, after the first.
+    pub extents: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Kernel {
+    pub name: String,
+    pub place: Place,
+    /// The schedule in a few words.
+    pub summary: String,
+    pub parameters: Vec<Parameter>,
+    pub body: Vec<Stmt>,
+    pub spread: BTreeMap<LoopId, Spread>,
+    pub launch: Launch,
+    /// Pairs whose overlap is tested at launch, to choose a form of the kernel that allows for it.
+    pub may_overlap: Vec<(SymbolId, SymbolId)>,
+    /// Whether an overlap makes the kernel run on one thread.
+    pub overlap_orders: bool,
+    pub uses_stack: bool,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub symbol: SymbolId,
+    pub role: Role,
+}
+
+#[derive(Debug)]
+pub enum Role {
+    Value,
+    /// A scalar or a record in device memory. `result` if the kernel only stores its last value there.
+    Reference {
+        result: bool,
+    },
+    Memory {
+        read_only: bool,
+        restrict: Restrict,
+        shape: ShapeFrom,
+    },
+    Bounds,
+    Reduction(ReductionOp),
+    /// Each thread accumulates into `own`, which stands for `count` elements from row `first`.
+    ArrayReduction {
+        op: ReductionOp,
+        own: SymbolId,
+        first: Option<Box<Expr>>,
+        count: Box<Expr>,
+    },
+    /// The storage of an array that the kernel declares.
+    Scratch {
+        count: Box<Expr>,
+        layout: ScratchLayout,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restrict {
+    Always,
+    IfDisjoint,
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShapeFrom {
+    Launcher,
+    /// The bounds are constants.
+    Declaration,
+    /// The array is declared with the same bounds as this earlier one.
+    Twin(SymbolId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScratchLayout {
+    /// Adjacent threads hold adjacent words.
+    Interleaved,
+    /// One block for each thread.
+    Contiguous,
+    /// One block for each team.
+    Team,
+}
+
+/// How the iterations of a loop, and of the `depth - 1` loops tightly inside it, are shared out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spread {
+    pub axis: Axis,
+    pub depth: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+    /// Every thread of a team runs the iteration.
+    Teams,
+    /// Shared among the threads of one team.
+    Lanes,
+}
+
+/// Trip counts are estimates that the launcher can evaluate; every kernel is right for every shape.
+#[derive(Debug)]
+pub enum Launch {
+    OneThread,
+    Grid {
+        trips: Vec<Expr>,
+        reuse: bool,
+        hints: Hints,
+    },
+    Teams {
+        outer: Box<Expr>,
+        inner: Box<Expr>,
+        prefer_outer: bool,
+        hints: Hints,
+    },
+    /// The program can tell how many gangs run.
+    Gangs(Box<Expr>),
+}
+
+/// The sizes that the source asks for, under `--schedule as-written`.
+#[derive(Debug, Default)]
+pub struct Hints {
+    pub gangs: Option<Expr>,
+    pub threads: Vec<Expr>,
+}
+
+/// A routine that some kernel calls.
+#[derive(Debug)]
+pub struct DeviceRoutine {
+    pub id: RoutineId,
+    /// The parameters that it never writes through.
+    pub read_only: Vec<SymbolId>,
+    pub uses_stack: bool,
+}

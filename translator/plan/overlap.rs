@@ -1,0 +1,94 @@
+//! Decides which of a kernel's pointers may be `__restrict__`, and which must be tested at launch.
+
+use super::planner::{Planner, is_comment};
+use super::split::Piece;
+use super::{Launch, Parameter, Restrict, Role, nest, uses};
+use crate::analysis::{Effects, Order, may_overlap};
+use crate::ir::*;
+use itertools::Itertools;
+
+type Pair = (SymbolId, SymbolId);
+
+/// Returns the pairs to test, and whether the kernel must run in order if one of them overlaps.
+pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &mut [Parameter]) -> (Vec<Pair>, bool) {
+    let unit = &*planner.unit;
+    let in_memory = |parameter: &&Parameter| match parameter.role {
+        Role::Memory { .. } => true,
+        Role::Reference { .. } => !planner.is_value(parameter.symbol),
+        _ => false,
+    };
+    let memory: Vec<SymbolId> = parameters.iter().filter(in_memory).map(|parameter| parameter.symbol).collect();
+    let written = |symbol: &SymbolId| {
+        effects.writes_unknown || effects.contents_written.contains(symbol) || effects.values_written.contains(symbol)
+    };
+    let mut assumed: Vec<Pair> = Vec::new();
+    walk(&piece.body, &mut |stmt| {
+        let spread = stmt.as_loop().filter(|counted| piece.spread.contains_key(&counted.id));
+        let mut next = spread;
+        for _ in 0..spread.map_or(0, |counted| piece.spread[&counted.id].depth) {
+            if let Some(Order::Proved { if_disjoint }) = next.map(|counted| &planner.loops[&counted.id].order) {
+                assumed.extend(if_disjoint.iter().filter(|(a, b)| memory.contains(a) && memory.contains(b)));
+            }
+            next = next.and_then(first_loop);
+        }
+    });
+    let orders = !assumed.is_empty();
+    let pairs = memory.iter().copied().array_combinations().map(|[a, b]| (a, b));
+    let mut doubted: Vec<Pair> = pairs
+        .filter(|&(a, b)| {
+            let is_assumed = assumed.contains(&(a, b)) || assumed.contains(&(b, a));
+            is_assumed || ((written(&a) || written(&b)) && may_overlap(unit, a, b))
+        })
+        .collect();
+    if !orders && is_one_store(piece) {
+        doubted.clear();
+    }
+    let has_barriers = matches!(piece.launch, Launch::Teams { .. });
+    let follows_pointers = uses::follows_stored_pointers(unit, &piece.body);
+    let writes = effects.writes_unknown || !effects.contents_written.is_empty();
+    let read_by_team = |symbol| has_barriers && written(&symbol) && has_barrier(&piece.body);
+    let mut any_depends = false;
+    for parameter in parameters {
+        let symbol = parameter.symbol;
+        let Role::Memory { restrict, .. } = &mut parameter.role else { continue };
+        let reachable_otherwise = follows_pointers && writes && unit.symbols[symbol].aliasing != Aliasing::None;
+        if read_by_team(symbol) || reachable_otherwise || effects.atomic.contains(&symbol) {
+            *restrict = Restrict::Never;
+        } else if doubted.iter().any(|&(a, b)| a == symbol || b == symbol) {
+            *restrict = Restrict::IfDisjoint;
+            any_depends = true;
+        }
+    }
+    (if any_depends || orders { doubted } else { Vec::new() }, orders)
+}
+
+fn first_loop(counted: &Loop) -> Option<&Loop> {
+    nest::tight_inner(counted).or_else(|| counted.body.iter().find_map(Stmt::as_loop))
+}
+
+fn has_barrier(body: &[Stmt]) -> bool {
+    any_stmt(body, &|stmt| matches!(&stmt.kind, StmtKind::Call(Expr { kind: ExprKind::Intrinsic { .. }, .. })))
+}
+
+/// If independent iterations are one assignment each, all loads feed the store, and no reordering can harm.
+fn is_one_store(piece: &Piece) -> bool {
+    let mut body = &piece.body[..];
+    let mut spread_levels = 0;
+    loop {
+        let Ok(stmt) = body.iter().filter(|stmt| !is_comment(stmt)).exactly_one() else { return false };
+        match &stmt.kind {
+            StmtKind::Loop(counted) => {
+                spread_levels += piece.spread.get(&counted.id).map_or(0, |spread| spread.depth);
+                let bounds_load = stmt.parts().0.iter().any(|b| b.any(&|e| matches!(e.kind, ExprKind::Index { .. })));
+                if spread_levels == 0 || bounds_load {
+                    return false;
+                }
+                spread_levels -= 1;
+                body = &counted.body;
+            }
+            StmtKind::Block(inner) => body = inner,
+            StmtKind::Assign { .. } => return called_in(body).is_empty() && !piece.spread.is_empty(),
+            _ => return false,
+        }
+    }
+}

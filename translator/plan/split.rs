@@ -1,0 +1,231 @@
+//! Cuts a region into kernels.
+//!
+//! Each outermost parallel nest is a kernel. The launcher runs the branches, sequential loops and scalar
+//! statements around them, and what else touches device memory runs in kernels of one thread.
+
+use super::jumps::Gotos;
+use super::planner::{Planner, is_comment, test_in_body};
+use super::{Launch, Spread, gangs, nest, private, reductions};
+use crate::analysis::Symbols;
+use crate::ir::*;
+use std::collections::BTreeMap;
+
+/// A scheduled kernel whose parameters are not yet known.
+pub struct Piece {
+    pub place: Place,
+    pub body: Vec<Stmt>,
+    pub spread: BTreeMap<LoopId, Spread>,
+    pub launch: Launch,
+    pub summary: String,
+    pub reductions: Vec<reductions::KernelReduction>,
+    /// The scalars to which only the last iteration stores.
+    pub results: Symbols,
+    pub team_arrays: Symbols,
+}
+
+impl Piece {
+    pub fn sequential(body: Vec<Stmt>, place: &Place) -> Piece {
+        Piece {
+            place: place.clone(),
+            body,
+            spread: BTreeMap::new(),
+            launch: Launch::OneThread,
+            summary: "one thread".into(),
+            reductions: Vec::new(),
+            results: Symbols::new(),
+            team_arrays: Symbols::new(),
+        }
+    }
+}
+
+/// The launcher's statements, and the kernels that they launch.
+pub fn split(planner: &mut Planner) -> (Vec<Stmt>, Vec<Piece>) {
+    let body = planner.region.body.clone();
+    let mut splitter = Splitter { gotos: Gotos::of(&body), planner, pieces: Vec::new(), repeated: false };
+    let mut out = Vec::new();
+    if let Some(piece) = gangs::redundant(splitter.planner) {
+        splitter.launch(piece, &mut out);
+    } else if body.iter().any(|stmt| splitter.has_nest(stmt)) {
+        out = splitter.list(body);
+    } else {
+        splitter.on_one_thread(body, &mut out);
+    }
+    (out, splitter.pieces)
+}
+
+struct Splitter<'a, 'b> {
+    planner: &'a mut Planner<'b>,
+    gotos: Gotos,
+    pieces: Vec<Piece>,
+    /// Inside a loop of the launcher, where a launch must be worth its cost many times over.
+    repeated: bool,
+}
+
+impl Splitter<'_, '_> {
+    fn is_nest(&mut self, stmt: &Stmt, repeated: bool) -> bool {
+        stmt.as_loop().is_some_and(|counted| {
+            nest::can_spread(self.planner, counted) && !(repeated && nest::is_tiny_nest(self.planner, counted))
+        })
+    }
+
+    fn has_nest(&mut self, stmt: &Stmt) -> bool {
+        self.finds_nest(stmt, self.repeated)
+    }
+
+    fn finds_nest(&mut self, stmt: &Stmt, repeated: bool) -> bool {
+        let inside = repeated || matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. });
+        self.is_nest(stmt, repeated) || stmt.parts().1.into_iter().flatten().any(|s| self.finds_nest(s, inside))
+    }
+
+    fn list(&mut self, body: Vec<Stmt>) -> Vec<Stmt> {
+        let (mut out, mut run) = (Vec::new(), Vec::new());
+        for stmt in self.without_aliases(body) {
+            if let StmtKind::Declare(symbol) = stmt.kind {
+                self.declare(symbol, stmt, &mut run, &mut out);
+            } else if self.is_nest(&stmt, self.repeated) {
+                self.nest(stmt, &mut run, &mut out);
+            } else if self.has_nest(&stmt) {
+                self.flush(&mut run, &mut out);
+                self.control(stmt, &mut out);
+            } else {
+                run.push(stmt);
+            }
+        }
+        self.flush(&mut run, &mut out);
+        out
+    }
+
+    fn nest(&mut self, mut stmt: Stmt, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
+        let (before, after) = reductions::set_elements_apart(self.planner, &mut stmt);
+        run.extend(before.into_iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Declare(_))));
+        let heading = run.split_off(run.iter().rposition(|stmt| !is_comment(stmt)).map_or(0, |last| last + 1));
+        self.flush(run, out);
+        run.extend(nest::final_index(self.planner, &stmt));
+        run.extend(after);
+        let mut piece = nest::schedule(self.planner, stmt);
+        piece.body.splice(0..0, heading);
+        self.launch(piece, out);
+    }
+
+    /// Values and arrays of fixed size become variables of the whole launcher; other arrays are sized in place.
+    fn declare(&mut self, symbol: SymbolId, stmt: Stmt, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
+        let mut ty = self.planner.unit.symbols[symbol].ty.clone();
+        if !ty.is_array() || ty.bounds().iter().all(|bound| bound.constant(self.planner.unit).is_some()) {
+            return;
+        }
+        self.flush(run, out);
+        ty.bounds_mut().into_iter().for_each(|bound| self.fetch("bound", bound, out));
+        self.planner.unit.symbols[symbol].ty = ty;
+        out.push(stmt);
+    }
+
+    /// An alias cannot pass from kernel to kernel, so its target takes its place.
+    fn without_aliases(&mut self, mut body: Vec<Stmt>) -> Vec<Stmt> {
+        while let Some(position) = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Alias { .. })) {
+            let mut rest = body.split_off(position + 1);
+            if let Some(Stmt { kind: StmtKind::Alias { name, mut target }, .. }) = body.pop() {
+                self.fix_subscripts(&mut target, &mut body);
+                self.planner.unit.substitute(&mut rest, &BTreeMap::from([(name, target)]));
+            }
+            body.extend(rest);
+        }
+        body
+    }
+
+    fn fix_subscripts(&mut self, target: &mut Expr, out: &mut Vec<Stmt>) {
+        let mut operands = target.operands_mut().into_iter();
+        if let Some(base) = operands.next() {
+            self.fix_subscripts(base, out);
+        }
+        for subscript in operands {
+            if subscript.constant(self.planner.unit).is_none() {
+                *subscript = self.planner.hold("subscript", subscript.clone(), out);
+            }
+        }
+    }
+
+    /// Keeps a branch or a loop in the launcher.
+    fn control(&mut self, mut stmt: Stmt, out: &mut Vec<Stmt>) {
+        let outside = self.repeated;
+        match &mut stmt.kind {
+            StmtKind::While { id, condition, body, .. } if !self.planner.host_can_evaluate(condition) => {
+                test_in_body(*id, condition, body);
+            }
+            StmtKind::If { condition, .. } => self.fetch("condition", condition, out),
+            _ => stmt.parts_mut().0.into_iter().for_each(|bound| self.fetch("bound", bound, out)),
+        }
+        self.repeated |= matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. });
+        for body in stmt.parts_mut().1 {
+            *body = self.list(std::mem::take(body));
+        }
+        self.repeated = outside;
+        match stmt.kind {
+            StmtKind::Block(body) => out.extend(body),
+            _ => out.push(stmt),
+        }
+    }
+
+    /// Has the device evaluate an expression that the launcher needs and cannot.
+    fn fetch(&mut self, name: &str, expr: &mut Expr, out: &mut Vec<Stmt>) {
+        if !self.planner.host_can_evaluate(expr) {
+            let mut evaluation = Vec::new();
+            *expr = self.planner.hold(name, expr.clone(), &mut evaluation);
+            self.on_one_thread(evaluation.split_off(1), out);
+        }
+    }
+
+    /// Places a run of statements that holds no parallel nest.
+    fn flush(&mut self, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
+        let run = std::mem::take(run);
+        if self.gotos.is_closed(&run) {
+            return self.place(run, out);
+        }
+        let mut closed = Vec::new();
+        for stmt in run {
+            if self.gotos.is_closed(std::slice::from_ref(&stmt)) {
+                closed.push(stmt);
+            } else {
+                self.place(std::mem::take(&mut closed), out);
+                self.control(stmt, out);
+            }
+        }
+        self.place(closed, out);
+    }
+
+    /// The launcher runs the scalar statements at either end of a run, unless that would cost a round trip.
+    fn place(&mut self, mut run: Vec<Stmt>, out: &mut Vec<Stmt>) {
+        let first = run.iter().position(|stmt| !self.host_can_run(stmt)).unwrap_or(run.len());
+        let mut on_device = run.split_off(first);
+        out.extend(run);
+        let last = on_device.iter().rposition(|stmt| !self.host_can_run(stmt)).map_or(0, |last| last + 1);
+        let written = self.planner.effects(&on_device[..last]).values_written;
+        let independent = self.planner.unit.named(&on_device[last..]).is_disjoint(&written);
+        let after = if independent { on_device.split_off(last) } else { Vec::new() };
+        self.on_one_thread(on_device, out);
+        out.extend(after);
+    }
+
+    fn host_can_run(&self, stmt: &Stmt) -> bool {
+        let (exprs, bodies) = stmt.parts();
+        let simple = match &stmt.kind {
+            StmtKind::Assign { target, .. } => target.as_variable().is_some(),
+            StmtKind::Comment(_) | StmtKind::If { .. } | StmtKind::Block(_) => true,
+            _ => false,
+        };
+        simple
+            && exprs.into_iter().all(|expr| self.planner.host_can_evaluate(expr))
+            && bodies.into_iter().flatten().all(|inner| self.host_can_run(inner))
+    }
+
+    fn on_one_thread(&mut self, mut body: Vec<Stmt>, out: &mut Vec<Stmt>) {
+        private::privatise_in_order(self.planner, &mut body);
+        if let Some(place) = body.iter().find(|stmt| !is_comment(stmt)).map(|stmt| stmt.place.clone()) {
+            self.launch(Piece::sequential(body, &place), out);
+        }
+    }
+
+    fn launch(&mut self, piece: Piece, out: &mut Vec<Stmt>) {
+        out.push(Stmt::new(StmtKind::Launch(self.pieces.len()), &piece.place));
+        self.pieces.push(piece);
+    }
+}
