@@ -24,6 +24,8 @@ pub struct File {
     starts: Vec<usize>,
     /// For each line, whether a backslash or a comment ties it to the one before.
     tied: Vec<bool>,
+    /// The true number of each line that follows a `#line` or a line marker, with the name and number that it gives.
+    renumbered: Vec<(u32, Arc<Path>, u32)>,
 }
 
 /// A preprocessor line.
@@ -33,6 +35,14 @@ pub struct Control {
     /// Such as `define`.
     pub keyword: String,
     pub rest: String,
+}
+
+impl Control {
+    /// The number and the name in `#line 12 "name"` or `# 12 "name"`.
+    pub(super) fn renumbering(&self) -> Option<(u32, Option<&str>)> {
+        let number = if self.keyword == "line" { self.rest.split_whitespace().next()? } else { &self.keyword };
+        Some((number.parse().ok()?, self.rest.split('"').nth(1)))
+    }
 }
 
 #[derive(Debug)]
@@ -49,13 +59,15 @@ impl File {
             starts.push(bytes.len());
         }
         let tied = vec![false; starts.len() + 1];
-        let (controls, conditionals, comments) = Default::default();
-        let mut file = File { path: path.into(), bytes, controls, conditionals, comments, code: None, starts, tied };
+        let (controls, conditionals, comments, renumbered) = Default::default();
+        let mut file =
+            File { path: path.into(), bytes, controls, conditionals, comments, code: None, starts, tied, renumbered };
         if language == Language::C {
             file.take_comments();
         }
         file.find_controls(language);
         file.pair_conditionals();
+        file.find_renumberings();
         file
     }
 
@@ -82,6 +94,14 @@ impl File {
     pub fn control_at(&self, number: u32) -> Option<&Control> {
         let next = self.controls.partition_point(|control| *control.lines.end() < number);
         self.controls.get(next).filter(|control| control.lines.contains(&number))
+    }
+
+    /// The name and the number that the compiler gives to a line.
+    pub fn presumed(&self, number: u32) -> (&Arc<Path>, u32) {
+        match self.renumbered[..self.renumbered.partition_point(|(from, ..)| *from <= number)].last() {
+            Some((from, path, first)) => (path, first.saturating_add(number - from)),
+            None => (&self.path, number),
+        }
     }
 
     pub(super) fn code(&self) -> &[u8] {
@@ -204,6 +224,15 @@ impl File {
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn find_renumberings(&mut self) {
+        for control in &self.controls {
+            let Some((number, name)) = control.renumbering() else { continue };
+            let path =
+                name.map_or_else(|| self.presumed(*control.lines.end()).0.clone(), |name| Path::new(name).into());
+            self.renumbered.push((control.lines.end() + 1, path, number));
         }
     }
 

@@ -268,11 +268,9 @@ impl Reader<'_> {
         let passed = if open.built_in.is_some() { 0 } else { open.next.saturating_sub(1) };
         let ahead = &controls[controls.partition_point(|control| *control.lines.start() < passed)..];
         let is_echoed = |control: &&super::Control| {
-            let (number, name) = match control.keyword.as_str() {
-                "line" => control.rest.split_once(' ').unwrap_or((&control.rest, "")),
-                number => (number, control.rest.as_str()),
-            };
-            number.parse() == Ok(marker.number) && (name.is_empty() || name.contains(&format!("\"{}\"", marker.name)))
+            control.renumbering().is_some_and(|(number, name)| {
+                number == marker.number && name.is_none_or(|name| unescape(name) == marker.name)
+            })
         };
         // Only definitions and conditionals, which leave little or no output, can lie between.
         Some(ahead.iter().take(64).find(is_echoed)?.lines.end() + 1)

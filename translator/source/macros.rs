@@ -64,13 +64,19 @@ impl Macros {
     }
 
     /// `None` if the expansion is beyond all reason in size or depth.
-    pub(super) fn expand(&self, text: &str, when: Moment) -> Option<String> {
+    pub fn expand(&self, text: &str, when: Moment) -> Option<String> {
         let mut expander = Expander { macros: Some(self), when, budget: MOST_TOKENS + text.len() };
         Some(spell(&expander.expand(lex(text), 0)?))
     }
 }
 
 impl Macro {
+    /// What follows `#define`.
+    pub fn definition(&self, name: &str) -> String {
+        let parameters = self.parameters.as_ref().map_or(String::new(), |names| format!("({})", names.join(", ")));
+        format!("{name}{parameters} {}", self.body)
+    }
+
     /// The body for a call whose arguments are the names of the parameters, with `#` and `##` applied.
     pub fn sample(&self) -> Option<(Vec<&str>, String)> {
         let names: Vec<&str> = self.parameters.iter().flatten().map(|name| name.trim_end_matches("...")).collect();

@@ -20,7 +20,7 @@ mod tokens;
 pub use file::{Control, File};
 pub use macros::{Macro, Macros, Moment};
 pub use rows::{Chunk, Row, Rows};
-pub use tokens::words;
+pub use tokens::{tokens, words};
 
 use regex::bytes::Regex;
 use std::fmt;

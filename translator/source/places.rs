@@ -94,7 +94,13 @@ impl Source {
             Some((last_line, last)) if last_line == line => self.written(file, line, last).end.max(first.end),
             _ => usize::MAX,
         };
-        file.place(first.start..end)
+        let place = file.place(first.start..end);
+        if self.options.preprocess {
+            return place;
+        }
+        // A build system has run the preprocessor already, and its markers name what the user wrote.
+        let (path, line) = file.presumed(place.line);
+        Place { file: path.clone(), line: line.max(1), ..place }
     }
 
     /// The state of the macros at this byte of the clean text.

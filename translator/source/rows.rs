@@ -12,8 +12,8 @@ pub struct Row {
     /// Counts in the source's files.
     pub file: usize,
     pub number: u32,
-    /// How many includes deep it is.
-    pub depth: usize,
+    /// The row that includes its file.
+    pub parent: Option<usize>,
     /// False in a file that a Fortran `include` line names.
     pub preprocessed: bool,
     /// For a line that includes one of the user's files, the rows of that file, which follow at once.
@@ -43,7 +43,7 @@ impl Source {
         let children = inclusions.iter().enumerate().filter_map(|(child, inclusion)| Some((inclusion.parent?, child)));
         let mut layout =
             Layout { source: self, children: children.collect(), rows: Vec::new(), row_of: HashMap::new() };
-        layout.add(0, 0);
+        layout.add(0, None);
         let groups: Vec<_> = self.input.files.iter().map(|file| self.line_groups(file)).collect();
         let mut chunks: Vec<Chunk> = Vec::new();
         for span in &self.map.spans {
@@ -116,7 +116,7 @@ struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    fn add(&mut self, inclusion: usize, depth: usize) {
+    fn add(&mut self, inclusion: usize, parent: Option<usize>) {
         let input = &self.source.input;
         let Some(file) = input.inclusions[inclusion].file else { return };
         let mut row_of = Vec::new();
@@ -126,13 +126,13 @@ impl Layout<'_> {
             self.rows.push(Row {
                 file,
                 number,
-                depth,
+                parent,
                 preprocessed: input.inclusions[inclusion].preprocessed,
                 includes: None,
             });
             if let Some(&child) = self.children.get(&(inclusion, number)).filter(|child| input.file(**child).is_some())
             {
-                self.add(child, depth + 1);
+                self.add(child, Some(row));
                 self.rows[row].includes = Some(row + 1..self.rows.len());
             }
         }

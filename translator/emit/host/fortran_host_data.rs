@@ -1,0 +1,147 @@
+//! `host_data` in Fortran: a pointer with the variable's bounds and its device address takes the variable's name.
+
+use super::block::Block;
+use super::fortran::Fortran;
+use super::layout::Code;
+use super::names::Names;
+use super::{Job, Wrapper, host_data, interfaces};
+use crate::ir::{DataItem, Diagnostic, Layout, Storage, Type};
+use crate::source::words;
+use itertools::Itertools;
+use std::ops::Range;
+
+pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic> {
+    let construct = job.construct;
+    // The user's statements go in an ASSOCIATE inside the block, so the block must hide none of their names.
+    let directives =
+        super::sites::within(&fortran.source.directives, &body).iter().map(|directive| directive.text.as_str());
+    let texts = [&fortran.source.text[body.clone()], &construct.text].into_iter().chain(directives);
+    let mut block = Block::new(&fortran.module, texts);
+    let (mut wrapper, mut associations) = (Wrapper::default(), Vec::new());
+    let int = block.own("c_int");
+    let mut wanted = format!("1_{int}");
+    if let Some(condition) = &construct.condition {
+        wanted = block.local("wanted");
+        block.declarations.push(Code::new(1, format!("integer({int}) :: {wanted}")));
+        block.push(0, format!("{wanted} = 0"));
+        block.push(0, format!("if ({condition}) {wanted} = 1"));
+    }
+    for item in construct.data.iter().unique_by(|item| whole(item).to_ascii_lowercase()) {
+        let (pointer, whole) = (point(fortran, &mut block, job, item, &wanted)?, whole(item));
+        if words(whole).next() == Some(whole) {
+            associations.push(format!("{whole} => {pointer}"));
+        } else {
+            let found = host_data::occurrences(fortran.source, body.clone(), whole);
+            wrapper.renames.extend(found.into_iter().map(|range| (range, pointer.clone())));
+            fortran.renamed.push((body.clone(), whole.into(), pointer));
+        }
+    }
+    if !associations.is_empty() {
+        block.push(0, format!("associate ({})", associations.join(", ")));
+        wrapper.close.push(Code::new(1, "end associate"));
+    }
+    wrapper.close.push(Code::new(0, "end block"));
+    wrapper.open = introduce_implicit_names(fortran, &body);
+    wrapper.open.extend(fortran.open(block));
+    Ok(wrapper)
+}
+
+/// The item without its subarray.
+fn whole(item: &DataItem) -> &str {
+    let text = item.host.text.as_str();
+    if item.variable.as_ref().is_none_or(|variable| variable.section.is_empty()) {
+        return text;
+    }
+    let mut depth = 0;
+    let opens_last_group = |c| {
+        depth += i32::from(c == ')') - i32::from(c == '(');
+        depth == 0
+    };
+    text[..text.rfind(opens_last_group).unwrap_or(text.len())].trim_end()
+}
+
+/// Declares the pointer, aims it, and gives its name.
+fn point(
+    fortran: &mut Fortran,
+    block: &mut Block,
+    job: Job,
+    item: &DataItem,
+    wanted: &str,
+) -> Result<String, Diagnostic> {
+    let name = whole(item);
+    let ty = item.variable.as_ref().map(|variable| &variable.base.ty);
+    let Some((ty, spelling)) = ty.and_then(|ty| Some((ty, spell(fortran, block, ty.element(), name)?))) else {
+        let message = format!("accport does not know the type of `{}`, which `use_device` needs", item.text);
+        return Err(Diagnostic::error("unsupported-type", &item.place, message).help("name a whole variable or member"));
+    };
+    let pointer = block.local(&format!("{}_device", words(name).last().unwrap_or("data")));
+    let function = fortran.function(block, "accport_use_device_fortran", interfaces::use_device);
+    let (int, long, null) = (block.own("c_int"), block.own("c_long"), block.own("c_null_char"));
+    let (label, site, if_present) = (host_data::label(item), host_data::site(job), u8::from(job.construct.if_present));
+    let address = format!("{function}({name}, {wanted}, {if_present}_{int}, '{label}' // {null}, '{site}' // {null})");
+    let convert = block.own("c_f_pointer");
+    let is_optional =
+        ty.is_array() && item.symbol.is_some_and(|symbol| fortran.unit.symbols[symbol].optional) && !name.contains('%');
+    let depth = usize::from(is_optional);
+    if is_optional {
+        let present = block.intrinsic("present");
+        block.push(0, format!("nullify ({pointer})"));
+        block.push(0, format!("if ({present}({name})) then"));
+    }
+    if let Some(array) = ty.as_array() {
+        let rank = array.dimensions.len();
+        block
+            .declarations
+            .push(Code::new(1, format!("{spelling}, pointer, contiguous :: {pointer}({})", vec![":"; rank].join(","))));
+        if !array.layout.is_contiguous() {
+            let test = block.intrinsic("is_contiguous");
+            block.push(
+                depth,
+                format!("if (.not. {test}({name})) error stop '{site}: use_device needs {label} to be contiguous'"),
+            );
+        }
+        let (size, lbound) = (block.intrinsic("size"), block.intrinsic("lbound"));
+        let extent = |dimension| match array.layout {
+            Layout::AssumedSize if dimension == rank => format!("{}_{long}", i32::MAX / 2),
+            _ => format!("{size}({name}, {dimension}, {long})"),
+        };
+        block.push(depth, format!("call {convert}({address}, {pointer}, [{}])", (1..=rank).map(extent).join(", ")));
+        let lower = (1..=rank).map(|dimension| format!("{lbound}({name}, {dimension}, {long}):")).join(", ");
+        block.push(depth, format!("{pointer}({lower}) => {pointer}"));
+    } else {
+        block.declarations.push(Code::new(1, format!("{spelling}, pointer :: {pointer}")));
+        block.push(depth, format!("call {convert}({address}, {pointer})"));
+    }
+    if is_optional {
+        block.push(0, "end if");
+    }
+    Ok(pointer)
+}
+
+fn spell(fortran: &Fortran, block: &mut Block, element: &Type, name: &str) -> Option<String> {
+    let word = match element {
+        Type::Int(_) => "integer",
+        Type::Real(_) => "real",
+        Type::Complex(_) => "complex",
+        Type::Logical(_) => "logical",
+        Type::Text(length) => return Some(format!("character({length})")),
+        Type::Record(record) => return Some(format!("type({})", fortran.unit.records[*record].name)),
+        _ => return None,
+    };
+    Some(format!("{word}({}({name}))", block.intrinsic("kind")))
+}
+
+/// gfortran takes an implicitly typed variable that is first named inside a BLOCK for a local of that block.
+fn introduce_implicit_names(fortran: &Fortran, body: &Range<usize>) -> Vec<Code> {
+    let (first, last) = (fortran.source.place(body.start..body.start), fortran.source.place(body.end..body.end));
+    let written = Names::of([&fortran.source.text[body.clone()]]);
+    let symbols = fortran.unit.symbols.values().filter(|symbol| (&first..&last).contains(&&symbol.place));
+    let implicit = symbols.filter(|symbol| {
+        matches!(symbol.storage, Storage::Local) && symbol.ty.is_scalar() && written.has(&symbol.name)
+    });
+    implicit
+        .map(|symbol| &symbol.name)
+        .unique()
+        .map(|name| Code::new(0, format!("if (.false.) {name} = {name}")))
+        .collect()
+}

@@ -1,0 +1,143 @@
+//! Makes a kept translation fail to build once a macro that its kernels or its glue hold has changed.
+
+use super::held::{self, Held};
+use super::layout::Code;
+use super::splice::{Edit, Role};
+use super::{Job, c};
+use crate::ir::Unit;
+use crate::source::{Form, Macro, Moment, Rows, Source, words};
+use regex::Regex;
+use std::sync::LazyLock;
+
+const DEEPEST_DEFINITION: usize = 32;
+
+/// Puts the tests that need a place in a procedure before its glue, and gives those for the end of the file.
+pub fn add(source: &Source, rows: &Rows, unit: &Unit, jobs: &[Job], edits: &mut [Edit]) -> Vec<Code> {
+    let macros = source.macros();
+    let mut ending = Vec::new();
+    let held = held::macros(source, rows, unit, jobs, edits);
+    let mut begins: Vec<_> = edits
+        .iter_mut()
+        .filter(|edit| edit.role == Role::Begin)
+        .map(|edit| (source.moment(edit.range.start), edit))
+        .collect();
+    for Held { name, definition, moment } in &held {
+        let holds_at = |when: Moment| macros.get(name, when) == *definition;
+        let (lines, statement) = tests(source, name, *definition, *moment);
+        // A construct's glue may be a single statement in C, so there the nearest preprocessor test must do.
+        let first_later = begins.partition_point(|(when, _)| when < moment).min(begins.len().saturating_sub(1));
+        let nearby = begins.get_mut(first_later).filter(|(when, _)| holds_at(*when)).map(|(_, edit)| edit);
+        match (holds_at(Moment::END), nearby) {
+            (true, _) if source.options.form == Form::C => ending.extend(lines.into_iter().chain(statement)),
+            (true, nearby) => {
+                ending.extend(lines);
+                nearby.into_iter().for_each(|edit| _ = edit.glue.splice(0..0, statement.clone()));
+            }
+            (false, Some(edit)) => {
+                let checks = if source.options.form == Form::C && !statement.is_empty() {
+                    // `if (0) ... else` leaves the glue a single statement.
+                    [vec![Code::new(0, "if (0) {")], statement, vec![Code::new(0, "} else")]].concat()
+                } else {
+                    statement
+                };
+                let is_statement = source.options.form != Form::C || edit.before.is_empty() && !edit.range.is_empty();
+                edit.glue.splice(0..0, lines.into_iter().chain(checks.into_iter().filter(|_| is_statement)));
+            }
+            (false, None) => {}
+        }
+    }
+    if !ending.is_empty() {
+        ending.splice(
+            0..0,
+            [Code::Verbatim(String::new()), Code::Comment("This translation holds these macros as they were.".into())],
+        );
+    }
+    ending
+}
+
+/// The test for the preprocessor, and the one for the compiler where the preprocessor cannot compare the value.
+fn tests(source: &Source, name: &str, definition: Option<&Macro>, moment: Moment) -> (Vec<Code>, Vec<Code>) {
+    let mut statement = Vec::new();
+    let condition = match definition {
+        None => format!("defined({name})"),
+        Some(known) if known.system || name.starts_with('_') && known.defined_at.is_none() || known.body.is_empty() => {
+            format!("!defined({name})")
+        }
+        Some(known) if is_integer(source, known, moment, 0) => {
+            format!("!defined({name}) || ({name}) != ({})", known.body)
+        }
+        Some(known) => {
+            statement = compare_text(source, name, known, moment).unwrap_or_default();
+            format!("!defined({name})")
+        }
+    };
+    let lines =
+        [format!("#if {condition}"), format!("#error \"{name} has changed: run accport again\""), "#endif".into()];
+    (lines.map(Code::Verbatim).into(), statement)
+}
+
+fn is_integer(source: &Source, definition: &Macro, moment: Moment, depth: usize) -> bool {
+    const OPERAND: &str = r"[-+( ]*(0|[1-9][0-9]{0,17}|[A-Za-z_][A-Za-z0-9_]*)[ )]*";
+    static ARITHMETIC: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!("^{OPERAND}([-+*]{OPERAND})*$")).unwrap());
+    let is_integer =
+        |name| source.macros().get(name, moment).is_some_and(|inner| is_integer(source, inner, moment, depth + 1));
+    let body = &definition.body;
+    definition.parameters.is_none()
+        && depth < DEEPEST_DEFINITION
+        && ARITHMETIC.is_match(body)
+        && is_balanced(body)
+        && source.macros().expand(body, moment).is_some()
+        && words(body).all(is_integer)
+}
+
+fn is_balanced(text: &str) -> bool {
+    text.chars().try_fold(0_usize, |depth, c| (depth + usize::from(c == '(')).checked_sub((c == ')').into())) == Some(0)
+}
+
+/// Has the compiler expand a use of the macro and its old body, and compare the two as strings.
+fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment) -> Option<Vec<Code>> {
+    let (parameters, body) = definition.sample()?;
+    let call = if definition.parameters.is_some() { format!("{name}({})", parameters.join(", ")) } else { name.into() };
+    let expanded = source.macros().expand(&call, moment)?;
+    let is_plain = is_balanced(&expanded) && source.macros().expand(&body, moment).as_ref() == Some(&expanded);
+    if !is_plain
+        || words(&expanded).any(|word| word.starts_with("__") || word == "_Pragma")
+        || parameters.iter().any(|name| source.macros().knows(name))
+    {
+        return None;
+    }
+    let (continuation, ending, width) = match source.options.form {
+        Form::C => {
+            return Some(vec![c::static_assert(
+                &format!("__builtin_strcmp(ACCPORT_TEXT({call}), ACCPORT_TEXT({body})) == 0"),
+                name,
+            )]);
+        }
+        Form::Fixed { .. } => ("     &", "", 66),
+        Form::Free { .. } => ("&", "&", 100),
+    };
+    if expanded.len().max(definition.body.len()) > width
+        || definition.body.contains(['\'', '"', '#'])
+        || expanded.contains(['\'', '"'])
+    {
+        return None;
+    }
+    // gfortran's preprocessor cannot quote, but it takes each line of a continued string for code.
+    let call = call.replace(", ", ",");
+    let alarm = super::names::Names::default().fresh(&format!("{name}_changed_run_accport_again"));
+    let inner =
+        [call.as_str(), "' == '", &definition.body].map(|text| Code::Verbatim(format!("{continuation}{text}{ending}")));
+    let opening = [
+        Code::Verbatim("#ifdef __GFORTRAN__".into()),
+        Code::new(0, "block"),
+        Code::new(1, "intrinsic :: merge"),
+        Code::new(1, format!("integer :: {alarm}")),
+        Code::Verbatim(format!("      parameter ({ending}")),
+        Code::Verbatim(format!("{continuation}{alarm}{ending}")),
+        Code::Verbatim(format!("{continuation} = 1 / merge(1, 0, '{ending}")),
+    ];
+    let closing =
+        [Code::Verbatim(format!("{continuation}'))")), Code::new(0, "end block"), Code::Verbatim("#endif".into())];
+    Some(opening.into_iter().chain(inner).chain(closing).collect())
+}

@@ -1,0 +1,170 @@
+//! Turns each construct into edits of the clean text.
+
+use super::labels::{Labels, label_of};
+use super::layout::Code;
+use super::splice::{Edit, Role};
+use super::{Job, Wording, Wrapper};
+use crate::ir::{ConstructKind, Diagnostic, Language, Site};
+use crate::source::{Extract, Source, words};
+use regex::Regex;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+/// Below the labels that the wording makes.
+const FIRST_NEW_LABEL: u32 = 49999;
+
+pub fn edits(source: &Source, jobs: &[Job], wording: &mut dyn Wording) -> Result<Vec<Edit>, Diagnostic> {
+    let mut sites = Sites { source, edits: Vec::new(), labels: None, ask_runtime: may_choose_host(source, jobs) };
+    for job in jobs {
+        sites.construct(*job, wording)?;
+    }
+    let leftovers = source.directives.iter().filter(|directive| !source.is_system(directive.range.start));
+    let comment = |directive: &Extract| vec![Code::Comment(format!("acc {}", directive.text))];
+    sites.edits.extend(leftovers.map(|directive| Edit::new(directive.range.clone(), Role::Tidy, comment(directive))));
+    Ok(sites.edits)
+}
+
+/// Whether the program may make the host its device, or ask where a region runs.
+fn may_choose_host(source: &Source, jobs: &[Job]) -> bool {
+    static ROUTINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)\bacc_(on_device|set_device_type)\b").unwrap());
+    let is_declaration = |at: Range<usize>| {
+        source.place(at).file.file_name().is_some_and(|name| name == "openacc.h" || name == "openacc_lib.h")
+    };
+    let sets_type =
+        |job: &Job| matches!(&job.construct.kind, ConstructKind::Set { device, .. } if !device.types.is_empty());
+    jobs.iter().any(sets_type) || ROUTINE.find_iter(&source.text).any(|found| !is_declaration(found.range()))
+}
+
+struct Sites<'a> {
+    source: &'a Source,
+    edits: Vec<Edit>,
+    labels: Option<Labels>,
+    ask_runtime: bool,
+}
+
+impl Sites<'_> {
+    fn construct(&mut self, job: Job, wording: &mut dyn Wording) -> Result<(), Diagnostic> {
+        let (construct, condition) = (job.construct, job.construct.condition.as_deref());
+        let site = &construct.site;
+        match (&construct.kind, &job.glue.call) {
+            (ConstructKind::HostData { end }, _) => {
+                let Wrapper { open, close, renames } = wording.host_data(job, site.replaced.end..end.replaced.start)?;
+                self.begin(job, site, open);
+                self.end(job, end, close);
+                self.rename(renames);
+            }
+            (ConstructKind::Compute(region), Some(call)) => {
+                self.drop_openmp(&site.replaced);
+                if condition.is_none() && !self.ask_runtime {
+                    self.begin(job, site, wording.call(job, call, None)?);
+                    return Ok(());
+                }
+                let Wrapper { open, close, .. } = wording.call_or_statements(job, call, self.ask_runtime)?;
+                let kept = region.statements.clone();
+                self.begin(
+                    job,
+                    &Site { replaced: site.replaced.start..kept.start, after: Vec::new(), ..site.clone() },
+                    open,
+                );
+                self.end(
+                    job,
+                    &Site { replaced: kept.end..site.replaced.end, before: Vec::new(), ..site.clone() },
+                    close,
+                );
+                self.keep_labels_apart(site, kept);
+            }
+            (ConstructKind::Compute(_), None) => {
+                return Err(Diagnostic::error("unsupported-statement", &construct.place, "this region has no kernel"));
+            }
+            (ConstructKind::Data { ends }, Some(call)) => match &job.glue.end {
+                Some(end) if ends.is_empty() => self.begin(job, site, wording.call_until_block_ends(job, call, end)?),
+                end => {
+                    self.begin(job, site, wording.call(job, call, None)?);
+                    for place in ends {
+                        let code = end.as_ref().map(|end| wording.end_call(job, end)).transpose()?;
+                        self.end(job, place, code.unwrap_or_default());
+                    }
+                }
+            },
+            (ConstructKind::Data { ends }, None) => {
+                self.begin(job, site, Vec::new());
+                ends.iter().for_each(|place| self.end(job, place, Vec::new()));
+            }
+            (_, Some(call)) => self.begin(job, site, wording.call(job, call, condition)?),
+            (_, None) => self.begin(job, site, Vec::new()),
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
+        let comment = Code::Comment(format!("acc {}", job.construct.text));
+        self.push(job, site, Role::Begin, [comment].into_iter().chain(glue).collect());
+    }
+
+    fn end(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
+        let comment = within(&self.source.directives, &site.replaced).last();
+        let comment = comment.map(|directive| Code::Comment(format!("acc {}", directive.text)));
+        self.push(job, site, Role::End, comment.into_iter().chain(glue).collect());
+    }
+
+    fn push(&mut self, job: Job, site: &Site, role: Role, glue: Vec<Code>) {
+        let statements = |texts: &[String]| texts.iter().map(|text| Code::new(0, text.as_str())).collect();
+        self.edits.push(Edit {
+            before: statements(&site.before),
+            after: statements(&site.after),
+            construct: Some((job.glue.construct, job.construct.site.replaced.start)),
+            ..Edit::new(site.replaced.clone(), role, glue)
+        });
+    }
+
+    fn rename(&mut self, renames: Vec<(Range<usize>, String)>) {
+        self.edits.extend(renames.into_iter().map(|(range, text)| Edit::new(range, Role::Rename(text), Vec::new())));
+    }
+
+    /// A label that glue has taken over must not be defined again by the statements that stay.
+    fn keep_labels_apart(&mut self, site: &Site, kept: Range<usize>) {
+        if self.source.options.form.language() == Language::C {
+            return;
+        }
+        for label in site.before.iter().chain(&site.after).filter_map(|statement| label_of(statement)) {
+            let labels = self.labels.get_or_insert_with(|| Labels::new(self.source, FIRST_NEW_LABEL));
+            let renames = labels.renumber(self.source, kept.clone(), label);
+            self.rename(renames);
+        }
+    }
+
+    /// Where a loop has both kinds of directive, OpenACC wins, and OpenMP's would be left with no loop.
+    fn drop_openmp(&mut self, replaced: &Range<usize>) {
+        let (text, pragmas) = (&self.source.text, &self.source.pragmas);
+        let is_for_loop = |pragma: &&Extract, is_end: bool| {
+            let head = pragma.text.split('(').next().unwrap_or_default().to_ascii_lowercase();
+            let takes_loop = ["do", "enddo", "paralleldo", "for", "simd", "loop", "distribute", "unroll", "ivdep"];
+            words(&head).any(|word| takes_loop.contains(&word)) && head.starts_with("omp end") == is_end
+        };
+        let earlier = pragmas[..pragmas.partition_point(|pragma| pragma.range.start < replaced.start)].iter().rev();
+        let earlier = earlier.take_while(|pragma| text[pragma.range.end..replaced.start].trim_start().is_empty());
+        let later = pragmas[pragmas.partition_point(|pragma| pragma.range.start < replaced.end)..].iter();
+        let later = later.take_while(|pragma| text[replaced.end..pragma.range.start].trim_start().is_empty());
+        let mut dropped: Vec<_> = earlier.filter(|pragma| is_for_loop(pragma, false)).collect();
+        let opening = within(pragmas, replaced)
+            .first()
+            .filter(|pragma| text[replaced.start..pragma.range.start].trim_start().is_empty());
+        dropped.extend(opening.filter(|pragma| is_for_loop(pragma, false)));
+        if !dropped.is_empty() {
+            let closing = within(pragmas, replaced)
+                .last()
+                .filter(|pragma| text[pragma.range.end..replaced.end].trim_start().is_empty());
+            dropped.extend(closing.into_iter().chain(later).find(|pragma| is_for_loop(pragma, true)));
+        }
+        let comment =
+            |pragma: &Extract| Edit::new(pragma.range.clone(), Role::Remove, vec![Code::Comment(pragma.text.clone())]);
+        self.edits.extend(dropped.into_iter().map(comment));
+    }
+}
+
+/// Those that start in this part of the clean text.
+pub fn within<'a>(extracts: &'a [Extract], range: &Range<usize>) -> &'a [Extract] {
+    let [first, last] = [range.start, range.end].map(|at| extracts.partition_point(|extract| extract.range.start < at));
+    &extracts[first..last.max(first)]
+}
