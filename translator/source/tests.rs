@@ -166,7 +166,9 @@ fn markers_of_an_earlier_preprocessing_name_the_place() {
 #[test]
 fn macros_expand_as_in_c() {
     let mut macros = Macros::default();
-    for definition in ["N -1", "self self+N", "CAT(a,b) a ## b", "STR(x) #x", "ID(x) x", "CALL ID", "V(f,...) f(0, ##__VA_ARGS__)"] {
+    for definition in
+        ["N -1", "self self+N", "CAT(a,b) a ## b", "STR(x) #x", "ID(x) x", "CALL ID", "V(f,...) f(0, ##__VA_ARGS__)"]
+    {
         macros.define(definition, Moment(0), false, None);
     }
     for (text, expanded) in [

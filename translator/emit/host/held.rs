@@ -117,10 +117,9 @@ impl Finder<'_, '_> {
             let is_condition = conditions.contains(&(row.file, row.number));
             let file = &source.files()[row.file];
             let control = file.control_at(row.number);
-            if !is_condition
-                && !(self.lines[row.file][row.number as usize]
-                    && control.is_none_or(|control| control.keyword == "pragma"))
-            {
+            let is_code = control.is_none_or(|control| control.keyword == "pragma");
+            let is_held = is_code && self.lines[row.file][row.number as usize];
+            if !is_condition && !is_held {
                 continue;
             }
             let next = chunks.get(chunks.partition_point(|chunk| chunk.rows.end <= position));

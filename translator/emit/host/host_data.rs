@@ -15,8 +15,10 @@ pub fn label(item: &DataItem) -> String {
     item.text.replace(['"', '\'', '\\', '?'], "_")
 }
 
-/// The tokens of part of the clean text, with their places in it.
-pub fn tokens_of(source: &Source, range: Range<usize>) -> Vec<(&[u8], Range<usize>)> {
+/// With its place in the clean text.
+type Token<'a> = (&'a [u8], Range<usize>);
+
+fn tokens_of(source: &Source, range: Range<usize>) -> Vec<Token<'_>> {
     let text = &source.text.as_bytes()[range.clone()];
     tokens(text).map(|token| (&text[token.clone()], range.start + token.start..range.start + token.end)).collect()
 }
@@ -26,7 +28,7 @@ pub fn occurrences(source: &Source, range: Range<usize>, designator: &str) -> Ve
     let wanted: Vec<_> = tokens(designator.as_bytes()).map(|token| &designator.as_bytes()[token]).collect();
     let is_c = source.options.form == Form::C;
     let all = tokens_of(source, range);
-    let is_match = |(at, window): &(usize, &[(&[u8], Range<usize>)])| {
+    let is_match = |(at, window): &(usize, &[Token])| {
         let token = |at: Option<usize>| at.and_then(|at| all.get(at)).map_or(&b""[..], |(text, _)| text);
         let (before, earlier) = (token(at.checked_sub(1)), token(at.checked_sub(2)));
         let is_member = if is_c { before == b"." || (earlier, before) == (b"-", b">") } else { before == b"%" };
