@@ -348,8 +348,13 @@ impl Printer<'_, '_> {
     fn intrinsic(&mut self, name: &str, arguments: &[Expr], ty: &Type) -> String {
         match name {
             "many" => name.to_owned(),
+            "disjoint" => {
+                let arrays: Vec<String> =
+                    arguments.iter().filter_map(Expr::as_variable).map(|array| self.data_of(array)).collect();
+                format!("region.disjoint({})", arrays.join(", "))
+            }
             _ if name.ends_with("::identity") => format!("{name}<{}>()", self.type_name(ty)),
-            "trips" | "below" | "above" | "final_index" | "last_index" => {
+            "trips" | "tiles_pay" | "below" | "above" | "final_index" | "last_index" => {
                 format!("{name}({})", self.list(arguments, Self::integer))
             }
             _ => {

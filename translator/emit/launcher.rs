@@ -225,6 +225,7 @@ impl<'a> Printer<'a, '_> {
     fn launch_shape(&mut self, launch: &Launch) -> String {
         let (mut shape, hints) = match launch {
             Launch::OneThread => return "one_thread()".to_owned(),
+            Launch::Tiles { trips, .. } => return format!("tiles({})", self.list(trips, Self::integer)),
             Launch::Gangs(count) => return format!("teams({0}, 1).exactly({0})", self.integer(count)),
             Launch::Grid { trips, reuse, hints } => (
                 format!("grid({}){}", self.list(trips, Self::integer), if *reuse { ".with_reuse()" } else { "" }),
@@ -242,7 +243,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     /// The device address of a variable's first element.
-    fn data_of(&mut self, symbol: SymbolId) -> String {
+    pub fn data_of(&mut self, symbol: SymbolId) -> String {
         let ty = &self.unit.symbols[symbol].ty;
         let suffix = if ty.as_array().is_some() || ty.has_variable_rows(self.unit) { ".data()" } else { "" };
         self.value_of(symbol) + suffix

@@ -3,7 +3,7 @@
 use super::expr::Binding;
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Axis, Spread, range_arguments};
+use crate::plan::{Axis, Launch, Spread, range_arguments};
 
 impl Printer<'_, '_> {
     pub fn counted_loop(&mut self, counted: &Loop) {
@@ -13,7 +13,7 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn range(&mut self, counted: &Loop) -> String {
+    pub fn range(&mut self, counted: &Loop) -> String {
         self.list(&range_arguments(self.unit, counted), Self::integer)
     }
 
@@ -24,6 +24,10 @@ impl Printer<'_, '_> {
             Axis::Z => "along_z",
             Axis::Teams => "across_teams",
             Axis::Lanes => "across_lanes",
+            Axis::Tiles => {
+                let Some(Launch::Tiles { tiling, .. }) = self.kernel.map(|kernel| &kernel.launch) else { return };
+                return self.tiled_loops(outer, tiling);
+            }
         };
         if spread.depth == 1 {
             return self.range_loop(outer, helper);
@@ -144,7 +148,8 @@ impl Printer<'_, '_> {
         let needs_next = from_inner_loop(&is_cycle) || (!step.is_empty() && any_stmt(body, &is_cycle));
         let next = needs_next.then(|| self.namer.fresh("next_iteration"));
         let done = from_inner_loop(&is_exit).then(|| self.namer.fresh("after_loop"));
-        self.loops.push(OpenLoop { ids, next: next.clone(), done: done.clone() });
+        let goto = |label: &String| format!("goto {label}");
+        self.loops.push(OpenLoop { ids, next: next.as_ref().map(goto), done: done.as_ref().map(goto) });
         match next {
             Some(next) => {
                 self.block("", body);
@@ -162,7 +167,7 @@ impl Printer<'_, '_> {
     pub fn jump(&mut self, id: LoopId, exits: bool) -> String {
         let target = self.loops.iter().rfind(|open| open.ids.contains(&id));
         match target.and_then(|open| if exits { open.done.as_ref() } else { open.next.as_ref() }) {
-            Some(label) => format!("goto {label}"),
+            Some(jump) => jump.clone(),
             None => (if exits { "break" } else { "continue" }).to_owned(),
         }
     }

@@ -11,6 +11,7 @@ mod loops;
 mod printer;
 mod routine;
 mod stmt;
+mod tiles;
 mod types;
 
 use crate::ir::{RecordId, Type, called_in};

@@ -44,7 +44,7 @@ pub enum Form {
     Shape,
 }
 
-/// A loop being printed, with the labels that jumps from inner loops need.
+/// A loop being printed, with the statements that leave an iteration or the loop where `continue` and `break` cannot.
 pub struct OpenLoop {
     pub ids: Vec<LoopId>,
     pub next: Option<String>,
@@ -145,6 +145,11 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     pub fn close_scope(&mut self) {
         self.indent -= 2;
+        self.end_scope();
+    }
+
+    /// Ends a scope that has no braces of its own.
+    pub fn end_scope(&mut self) {
         for (symbol, name) in self.scopes.pop().unwrap_or_default() {
             self.namer.release(&name);
             symbol.map(|symbol| self.variables.remove(&symbol));
@@ -152,8 +157,12 @@ impl<'a, 'f> Printer<'a, 'f> {
     }
 
     pub fn close(&mut self) {
+        self.close_with("}");
+    }
+
+    pub fn close_with(&mut self, text: &str) {
         self.close_scope();
-        self.line("}");
+        self.line(text);
     }
 
     /// A name of the current scope that stands for no symbol.

@@ -28,7 +28,11 @@ pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], ker
     let may_write = |role: &Role| !matches!(role, Role::Memory { read_only: true, .. } | Role::Bounds);
     let parameters = kernels.iter().flat_map(|kernel| &kernel.parameters);
     let mut writable: Symbols = parameters.filter(|p| may_write(&p.role)).map(|parameter| parameter.symbol).collect();
-    writable.extend(uses::beyond_bounds(planner.unit, body));
+    walk(body, &mut |stmt| {
+        if let StmtKind::Assign { value, .. } = &stmt.kind {
+            value.add_named(&mut writable);
+        }
+    });
     let runs_once = body.iter().all(|stmt| stmt.parts().1.is_empty());
     let streamed = if let ([only], true) = (kernels, runs_once) { uses::streamed(only) } else { Symbols::new() };
     let mut binder =

@@ -44,6 +44,7 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, axis: Opt
             Axis::X => "adjacent threads (x)",
             Axis::Y => "the grid (y)",
             Axis::Z => "the grid (z)",
+            Axis::Tiles => "tiles",
             Axis::Teams => "teams of threads",
             Axis::Lanes => "the threads of each team",
         };
@@ -75,6 +76,7 @@ fn shape(planner: &Planner, kernel: &Kernel) -> String {
         Launch::OneThread | Launch::Gangs(_) => "",
         Launch::Grid { reuse: true, .. } => "; squarish blocks of up to 256 threads, which share operands",
         Launch::Grid { .. } => "; blocks of up to 256 threads, shaped by the trip counts",
+        Launch::Tiles { .. } => "; 64 x 64 points a block, chosen at launch if the nest is large enough",
         Launch::Teams { .. } => "; teams of 1 to 256 threads, sized by the trip counts",
     }
     .to_owned();

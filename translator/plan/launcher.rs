@@ -43,6 +43,7 @@ impl Kernel {
             Launch::OneThread => (Vec::new(), None),
             Launch::Grid { trips, hints, .. } => (trips.iter().collect(), Some(hints)),
             Launch::Teams { outer, inner, hints, .. } => (vec![outer, inner], Some(hints)),
+            Launch::Tiles { trips, .. } => (trips.iter().collect(), None),
             Launch::Gangs(count) => (vec![count], None),
         };
         exprs.extend(hints.into_iter().flat_map(|hints| hints.gangs.iter().chain(&hints.threads)));

@@ -27,6 +27,11 @@ pub fn cost(unit: &Unit, touches: &[Touch], index: SymbolId) -> u64 {
     touches.iter().map(|touch| touch.weight.saturating_mul(touch.cost(unit, index))).fold(0, u64::saturating_add)
 }
 
+/// The same for the accesses that also vary with `other`, and so are not shared along it.
+pub fn cost_where_unshared(unit: &Unit, touches: &[Touch], index: SymbolId, other: SymbolId) -> u64 {
+    touches.iter().filter(|touch| touch.varies_with(other)).map(|touch| touch.cost(unit, index)).sum()
+}
+
 impl Touch {
     fn cost(&self, unit: &Unit, index: SymbolId) -> u64 {
         let Some(position) = self.subscripts.iter().rposition(|subscript| subscript.mentions(index)) else { return 0 };

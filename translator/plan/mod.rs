@@ -19,11 +19,13 @@ mod parameters;
 mod planner;
 mod private;
 mod reductions;
+mod reorder;
 mod routines;
 mod split;
 mod support;
 mod teams;
 mod tidy;
+mod tiling;
 mod trips;
 mod uses;
 
@@ -37,6 +39,7 @@ pub use trips::{constant_count, element_count, range_arguments};
 use crate::analysis::Facts;
 use crate::ir::*;
 use arguments::Arguments;
+use itertools::Itertools;
 use planner::Planner;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -120,6 +123,7 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
     }
     let called = plan.kernels().flat_map(|kernel| called_in(&kernel.body)).collect();
     plan.routines = routines::plan(&mut plan.unit, facts, called, &stack_users);
+    plan.remarks = plan.remarks.into_iter().unique_by(|remark| (remark.place.clone(), remark.text.clone())).collect();
     plan.remarks.sort_by_key(|remark| (remark.construct, remark.place.line));
     plan
 }

@@ -225,6 +225,8 @@ pub enum Axis {
     Teams,
     /// Shared among the threads of one team.
     Lanes,
+    /// Two loops, in patches of points that share operands.
+    Tiles,
 }
 
 /// Trip counts are estimates that the launcher can evaluate; every kernel is right for every shape.
@@ -242,8 +244,33 @@ pub enum Launch {
         prefer_outer: bool,
         hints: Hints,
     },
+    Tiles {
+        trips: Vec<Expr>,
+        tiling: Box<Tiling>,
+    },
     /// The program can tell how many gangs run.
     Gangs(Box<Expr>),
+}
+
+/// The body of a tiled point holds one loop, which touches only scalars and the operands.
+#[derive(Debug)]
+pub struct Tiling {
+    /// The indices of the two parallel loops.
+    pub x: SymbolId,
+    pub y: SymbolId,
+    pub inner: LoopId,
+    pub operands: Vec<Operand>,
+    /// The scalars that each point keeps while the inner loop runs.
+    pub held: Vec<SymbolId>,
+}
+
+/// An element that all points of a column, or else of a row, read at each step of the inner loop.
+#[derive(Debug)]
+pub struct Operand {
+    pub element: Expr,
+    pub by_x: bool,
+    /// Whether successive steps are closer in memory than successive points.
+    pub steps_adjacent: bool,
 }
 
 /// The sizes that the source asks for, under `--schedule as-written`.

@@ -32,7 +32,7 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
             next = next.and_then(first_loop);
         }
     });
-    let orders = !assumed.is_empty();
+    let orders = !assumed.is_empty() && !piece.arrays_disjoint;
     let pairs = memory.iter().copied().array_combinations().map(|[a, b]| (a, b));
     let mut doubted: Vec<Pair> = pairs
         .filter(|&(a, b)| {
@@ -40,7 +40,7 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
             is_assumed || ((written(&a) || written(&b)) && may_overlap(unit, a, b))
         })
         .collect();
-    if !orders && is_one_store(piece) {
+    if piece.arrays_disjoint || (!orders && is_one_store(piece)) {
         doubted.clear();
     }
     let has_barriers = matches!(piece.launch, Launch::Teams { .. });

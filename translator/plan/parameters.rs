@@ -59,7 +59,9 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     }
     parameters.sort_by_key(|parameter| !matches!(parameter.role, Role::Memory { .. }));
     let (may_overlap, overlap_orders) = overlap::settle(planner, &piece, &effects, &mut parameters);
-    tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
+    if !matches!(piece.launch, Launch::Tiles { .. }) {
+        tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
+    }
     let mut uses_stack = called_in(&piece.body).iter().any(|routine| planner.stack_users.contains(routine));
     parameters.extend(scratch(planner, &piece, &effects, &mut uses_stack));
     parameters.extend(accumulators);

@@ -5,7 +5,7 @@
 
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
-use super::{Launch, Spread, gangs, nest, private, reductions};
+use super::{Launch, Schedule, Spread, gangs, nest, private, reductions, tiling};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -21,6 +21,8 @@ pub struct Piece {
     /// The scalars to which only the last iteration stores.
     pub results: Symbols,
     pub team_arrays: Symbols,
+    /// The launcher has already made sure that no arrays overlap.
+    pub arrays_disjoint: bool,
 }
 
 impl Piece {
@@ -34,6 +36,7 @@ impl Piece {
             reductions: Vec::new(),
             results: Symbols::new(),
             team_arrays: Symbols::new(),
+            arrays_disjoint: false,
         }
     }
 }
@@ -102,9 +105,14 @@ impl Splitter<'_, '_> {
         self.flush(run, out);
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
-        let mut piece = nest::schedule(self.planner, stmt);
+        let mut piece = nest::schedule(self.planner, stmt.clone());
         piece.body.splice(0..0, heading);
-        self.launch(piece, out);
+        let tiled = (self.planner.schedule == Schedule::Tuned).then(|| tiling::alternative(self.planner, &stmt));
+        let Some((condition, pieces)) = tiled.flatten() else { return self.launch(piece, out) };
+        let (mut then, mut otherwise) = (Vec::new(), Vec::new());
+        self.launch(piece, &mut otherwise);
+        pieces.into_iter().for_each(|piece| self.launch(piece, &mut then));
+        out.push(Stmt::new(StmtKind::If { condition, then, otherwise }, &stmt.place));
     }
 
     /// Values and arrays of fixed size become variables of the whole launcher; other arrays are sized in place.

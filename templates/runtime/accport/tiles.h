@@ -1,0 +1,217 @@
+// Tiling for two parallel loops around a sequential one whose operands they share.
+//
+// A block takes a patch of 64 x 64 points, 4 x 4 for each thread. It goes through the inner loop in
+// slices, whose operands it stages in shared memory. Each point sees the steps in their own order.
+#pragma once
+
+#include "accport/atomic.h"
+#include "accport/launch.h"
+
+#ifdef ACCPORT_CPU
+#define ACCPORT_UNROLL
+#else
+#define ACCPORT_UNROLL _Pragma("unroll")
+#endif
+
+namespace accport {
+
+namespace detail {
+constexpr int patch_side = 64, patch_threads = 16, patch_points = patch_side / patch_threads;
+constexpr int slice_steps = 16;
+// A patch is about four times as fast as untiled code, so a quarter of the device must get one.
+#ifdef ACCPORT_CPU
+constexpr long least_tiled_points = patch_side * patch_side;
+#else
+constexpr long least_tiled_points = 32 * patch_side * patch_side;
+#endif
+
+ACCPORT_BOTH long patches_along(long count) { return (count + patch_side - 1) / patch_side; }
+}  // namespace detail
+
+// Whether a nest with these trip counts has enough patches, and steps, to gain from them.
+inline bool tiles_pay(long steps, long x, long y, long z = 1) {
+  return steps >= detail::slice_steps && x >= 32 && y >= 32 && double(x) * y * z >= detail::least_tiled_points;
+}
+
+static inline Launch tiles(long x, long y, long z = 1) {
+  using namespace detail;
+  Launch launch = grid(patches_along(x) * patches_along(y) * patch_threads, patch_threads, z);
+  return launch.tile(patch_threads, patch_threads);
+}
+
+// One of a thread's points, at one step of the inner loop.
+struct Point {
+  long x, y, step;
+  int number, column, row, slot;
+};
+
+// A variable that each point keeps from the statements before the inner loop to those after it.
+template <class T>
+struct PerPoint {
+  T values[detail::patch_points * detail::patch_points] = {};
+
+  ACCPORT_DEVICE T& operator[](const Point& at) { return values[at.number]; }
+};
+
+// Which subscript of an operand runs through adjacent addresses.
+enum class Adjacent { points, steps };
+
+// An element that a whole column (`by_x`) or row (`by_y`) of points reads at each step.
+template <bool OfColumns, Adjacent Order, class Load>
+class Operand {
+  using T = std::decay_t<decltype(std::declval<Load>()(0, 0))>;
+  static constexpr int share = detail::slice_steps * detail::patch_side / block_threads;
+  // Keeps rows aligned for wide loads, and spreads a column over the banks.
+  static constexpr int padding = sizeof(T) < 16 ? 16 / sizeof(T) : 1;
+
+ public:
+  ACCPORT_DEVICE explicit Operand(Load load) : load_(load) {}
+
+  ACCPORT_DEVICE T operator()(const Point& at) const { return tile()[at.slot][OfColumns ? at.column : at.row]; }
+
+  // Starts loading this thread's share of a slice, but only what a running point will read.
+  template <class Patch>
+  ACCPORT_DEVICE void fetch(const Patch& patch, const Range& steps, long first) {
+    const Range& points = OfColumns ? patch.xs : patch.ys;
+    const unsigned long used = OfColumns ? patch.columns : patch.rows;
+    ACCPORT_UNROLL
+    for (int k = 0; k < share; k++) {
+      const bool wanted = (used >> line(k) & 1) && first + slot(k) < steps.count;
+      fetched_[k] = wanted ? load_(steps.at(first + slot(k)), points.at(line(k))) : T(0);
+    }
+  }
+
+  ACCPORT_DEVICE void stage() const {
+    ACCPORT_UNROLL
+    for (int k = 0; k < share; k++) tile()[slot(k)][line(k)] = fetched_[k];
+  }
+
+ private:
+  // Each operand has its own `Load`, and so its own tile.
+  ACCPORT_DEVICE static auto& tile() {
+    alignas(16) __shared__ T values[detail::slice_steps][detail::patch_side + padding];
+    return values;
+  }
+
+  static constexpr int run = Order == Adjacent::points ? detail::patch_side : detail::slice_steps;
+  ACCPORT_DEVICE static int along() { return detail::thread_in_block() % run; }
+  ACCPORT_DEVICE static int across(int k) { return detail::thread_in_block() / run + k * (block_threads / run); }
+  ACCPORT_DEVICE static int line(int k) { return Order == Adjacent::points ? along() : across(k); }
+  ACCPORT_DEVICE static int slot(int k) { return Order == Adjacent::points ? across(k) : along(); }
+
+  Load load_;
+  T fetched_[share];
+};
+
+// `load(step, index)` gives the element.
+template <Adjacent Order, class Load>
+ACCPORT_DEVICE auto by_x(Load load) {
+  return Operand<true, Order, Load>(load);
+}
+template <Adjacent Order, class Load>
+ACCPORT_DEVICE auto by_y(Load load) {
+  return Operand<false, Order, Load>(load);
+}
+
+// All threads of the block must make each call. `T` is the widest type among the operands.
+template <class T>
+struct Patch {
+  Range xs, ys;
+  unsigned long columns = 0, rows = 0;  // those with a running point
+  unsigned running = 0;                 // this thread's points
+
+  // Runs what precedes the inner loop; `goes_on` says if a point reaches it. False if none does.
+  template <class Statements>
+  ACCPORT_DEVICE bool begin(Statements goes_on) {
+    __shared__ unsigned long used[2];
+    __syncthreads();
+    if (detail::thread_in_block() == 0) used[0] = used[1] = 0;
+    each_point(0, 0, [&](const Point& at) {
+      if (at.column >= xs.count || at.row >= ys.count || !goes_on(at)) return;
+      running |= 1u << at.number;
+      columns |= 1ul << at.column;
+      rows |= 1ul << at.row;
+    });
+    __syncthreads();
+    if (running) {
+      atomic_or(used[0], columns);
+      atomic_or(used[1], rows);
+    }
+    __syncthreads();
+    columns = used[0];
+    rows = used[1];
+    return columns != 0;
+  }
+
+  // Runs the inner loop, also for idle points, whose results are dropped.
+  template <class Statements, class... Operands>
+  ACCPORT_DEVICE void sweep(Range steps, Statements body, Operands&... operands) const {
+    constexpr int slice = detail::slice_steps;
+    (operands.fetch(*this, steps, 0), ...);
+    for (long first = 0; first < steps.count; first += slice) {
+      __syncthreads();
+      (operands.stage(), ...);
+      __syncthreads();
+      // The next slice is on its way while this one is used.
+      (operands.fetch(*this, steps, first + slice), ...);
+      if (first + slice <= steps.count) {
+        ACCPORT_UNROLL
+        for (int slot = 0; slot < slice; slot++) each_point(steps.at(first + slot), slot, body);
+      } else {
+        for (int slot = 0; slot < steps.count - first; slot++) each_point(steps.at(first + slot), slot, body);
+      }
+    }
+  }
+
+  // Runs what follows the inner loop.
+  template <class Statements>
+  ACCPORT_DEVICE void finish(Statements rest) const {
+    each_point(0, 0, [&](const Point& at) {
+      if (running >> at.number & 1) rest(at);
+    });
+  }
+
+ private:
+  // A thread's points lie in runs of 16 bytes, which it loads at once.
+  ACCPORT_DEVICE static int line(int thread, int point) {
+    constexpr int run = sizeof(T) <= 4 ? 4 : sizeof(T) == 8 ? 2 : 1;
+    return (point / run * detail::patch_threads + thread) * run + point % run;
+  }
+
+  template <class Visit>
+  ACCPORT_DEVICE void each_point(long step, int slot, Visit visit) const {
+    // Each 32 threads cover 8 x 4 of the block, so that they read few distinct words.
+    const int thread = detail::thread_in_block();
+    const int x = thread % 8 + thread / 32 % 2 * 8, y = thread / 8 % 4 + thread / 64 * 4;
+    ACCPORT_UNROLL
+    for (int number = 0; number < detail::patch_points * detail::patch_points; number++) {
+      const int column = line(x, number % detail::patch_points), row = line(y, number / detail::patch_points);
+      visit(Point{xs.at(column), ys.at(row), step, number, column, row, slot});
+    }
+  }
+};
+
+namespace detail {
+template <class T>
+struct Patches {
+  Range xs, ys;
+  long count;
+
+  ACCPORT_DEVICE static Range from(const Range& all, long patch) {
+    return {all.at(patch * patch_side), all.step, all.count - patch * patch_side};
+  }
+  ACCPORT_DEVICE Patch<T> at(long number) const {
+    const long across = patches_along(xs.count);
+    return {from(xs, number % across), from(ys, number / across)};
+  }
+};
+}  // namespace detail
+
+// This block's share of the patches of a tiles() launch.
+template <class T>
+ACCPORT_DEVICE auto patches(Range xs, Range ys) {
+  using namespace detail;
+  return share(Patches<T>{xs, ys, patches_along(xs.count) * patches_along(ys.count)}, blockIdx.x, gridDim.x);
+}
+
+}  // namespace accport

@@ -1,0 +1,115 @@
+//! Prints a tiled nest: what precedes the inner loop, its operands, the loop itself, and what follows.
+
+use super::printer::{Form, OpenLoop, Printer};
+use crate::ir::*;
+use crate::plan::{Operand, Tiling};
+
+impl Printer<'_, '_> {
+    /// `outer` holds the other parallel loop and nothing else.
+    pub fn tiled_loops(&mut self, outer: &Loop, tiling: &Tiling) {
+        let Some(point) = outer.body.iter().find_map(Stmt::as_loop) else { return };
+        let is_inner = |stmt: &Stmt| stmt.as_loop().is_some_and(|counted| counted.id == tiling.inner);
+        let Some((before, [inner, after @ ..])) =
+            point.body.iter().position(is_inner).map(|at| point.body.split_at(at))
+        else {
+            return;
+        };
+        let Some(inner) = inner.as_loop() else { return };
+        self.file.headers.insert("tiles.h");
+        let [x, y] =
+            if outer.index == tiling.x { [outer, point] } else { [point, outer] }.map(|counted| self.range(counted));
+        let is_narrow =
+            |operand: &&Operand| matches!(operand.element.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
+        let widest = tiling.operands.iter().find(|operand| !is_narrow(operand)).unwrap_or(&tiling.operands[0]);
+        let widest = self.type_name(&widest.element.ty);
+        self.open_scope();
+        let (patch, at) = (self.local("patch"), self.local("at"));
+        self.open_brace(&format!("for (auto {patch} : patches<{widest}>(range({x}), range({y})))"));
+        for &symbol in &tiling.held {
+            let Symbol { name, ty, .. } = &self.unit.symbols[symbol];
+            let (name, ty) = (self.local(name), self.type_name(ty));
+            self.line(format!("PerPoint<{ty}> {name};"));
+            self.bind(symbol, format!("{name}[{at}]"), Form::Plain);
+        }
+        let indices = [(tiling.x, "x"), (tiling.y, "y"), (inner.index, "step")];
+        let is_held = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if tiling.held.contains(&symbol));
+        let before: Vec<Stmt> = before.iter().filter(|stmt| !is_held(stmt)).cloned().collect();
+        let runs = self.local("runs");
+        self.per_point(
+            &format!("const bool {runs} = {patch}.begin("),
+            &at,
+            &indices,
+            &before,
+            (point.id, "return false"),
+        );
+        self.line("return true;");
+        self.close_with("});");
+        self.line(format!("if (!{runs}) continue;"));
+
+        let known = self.evaluated.len();
+        let operands: Vec<String> =
+            tiling.operands.iter().map(|operand| self.staged(operand, tiling, inner.index)).collect();
+        self.evaluated.extend(
+            tiling.operands.iter().zip(&operands).map(|(o, name)| (o.element.clone(), format!("{name}({at})"))),
+        );
+        let head = format!("{patch}.sweep(range({}), ", self.range(inner));
+        self.per_point(&head, &at, &indices, &inner.body, (inner.id, "return"));
+        self.close_with(&format!("}}, {});", operands.join(", ")));
+        self.evaluated.truncate(known);
+        if !after.is_empty() {
+            self.per_point(&format!("{patch}.finish("), &at, &indices, after, (point.id, "return"));
+            self.close_with("});");
+        }
+        self.close();
+    }
+
+    /// Opens a lambda and prints `body` in it. `cycle` is the loop whose iteration it ends, and how.
+    fn per_point(
+        &mut self,
+        head: &str,
+        at: &str,
+        indices: &[(SymbolId, &str)],
+        body: &[Stmt],
+        cycle: (LoopId, &'static str),
+    ) {
+        let mut bare = body.to_vec();
+        rewrite_exprs(&mut bare, &mut |expr| {
+            if self.evaluated.iter().any(|(known, _)| known == expr) {
+                expr.kind = ExprKind::Absent;
+            }
+        });
+        let named = self.unit.named(&bare);
+        let unused = if body.is_empty() { "[[maybe_unused]] " } else { "" };
+        self.open(&format!("{head}[&]({unused}const Point& {at})"));
+        for (index, field) in indices.iter().filter(|(index, _)| named.contains(index)) {
+            let index = self.index_parameter(*index);
+            self.line(format!("const {index} = {at}.{field};"));
+        }
+        self.loops.push(OpenLoop { ids: vec![cycle.0], next: Some(cycle.1.to_owned()), done: None });
+        self.statements(body);
+        self.loops.pop();
+    }
+
+    fn index_parameter(&mut self, index: SymbolId) -> String {
+        let name = self.introduce(index, Form::Plain);
+        self.declaration(&self.unit.symbols[index].ty, &name)
+    }
+
+    fn staged(
+        &mut self,
+        Operand { element, by_x, steps_adjacent }: &Operand,
+        tiling: &Tiling,
+        step: SymbolId,
+    ) -> String {
+        let (index, helper) = if *by_x { (tiling.x, "by_x") } else { (tiling.y, "by_y") };
+        let array = element.access().map_or("operand", |access| &self.unit.symbols[access.symbol].name);
+        let name = self.local(&format!("{array}_{}", self.unit.symbols[index].name));
+        self.open_scope();
+        let line = if element.mentions(index) { self.index_parameter(index) } else { "long".to_owned() };
+        let (step, load) = (self.index_parameter(step), self.expr(element));
+        self.end_scope();
+        let adjacent = if *steps_adjacent { "steps" } else { "points" };
+        self.line(format!("auto {name} = {helper}<Adjacent::{adjacent}>([&]({step}, {line}) {{ return {load}; }});"));
+        name
+    }
+}

@@ -1,0 +1,359 @@
+//! Tiles two parallel loops around a sequential one whose operands they share, as in a matrix product.
+//!
+//! The launcher chooses between the tiled kernel and the plain one by the trip counts, and by whether the arrays
+//! overlap. Each point adds its terms in the source's order.
+
+use super::planner::{Planner, is_comment, when};
+use super::split::Piece;
+use super::{Axis, Launch, Operand, Spread, Tiling, locality, nest, private, reductions, reorder, tidy, trips};
+use crate::analysis::{Stride, Symbols, may_overlap, stride};
+use crate::ir::*;
+use itertools::Itertools;
+use std::collections::BTreeMap;
+
+/// Bounded by shared memory.
+const MOST_OPERANDS: usize = 4;
+/// Each takes a register or two for each of a thread's 16 points.
+const MOST_HELD: usize = 4;
+
+/// The kernels that can stand in for a nest, and the condition under which they should.
+pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Vec<Piece>)> {
+    let effects = planner.effects_of(stmt);
+    let body = std::slice::from_ref(stmt);
+    let local = declared_in(body);
+    let makes_pointers = local.iter().chain(&effects.values_written).any(|s| planner.unit.symbols[*s].ty.is_pointer());
+    let has_aliases = any_stmt(body, &|inner| matches!(inner.kind, StmtKind::Alias { .. }));
+    if effects.writes_unknown
+        || makes_pointers
+        || has_aliases
+        || super::uses::follows_stored_pointers(planner.unit, body)
+    {
+        return None;
+    }
+    let parts = reorder::distribute(planner, stmt);
+    let remarks = planner.remarks.len();
+    let tiled: Vec<Option<(Piece, Expr)>> = parts.iter().map(|part| tile(planner, part)).collect();
+    let Some(mut condition) = tiled.iter().flatten().map(|(_, pays)| pays.clone()).next() else {
+        planner.remarks.truncate(remarks);
+        return None;
+    };
+    let private = &planner.loops[&stmt.as_loop()?.id].private;
+    let arrays = &(&effects.contents_read | &effects.contents_written) - private;
+    for [&a, &b] in arrays.iter().array_combinations() {
+        let written = effects.contents_written.contains(&a) || effects.contents_written.contains(&b);
+        if written && may_overlap(planner.unit, a, b) {
+            let pair = vec![planner.unit.variable(a, &stmt.place), planner.unit.variable(b, &stmt.place)];
+            condition =
+                Expr::binary(BinaryOp::And, condition, Expr::intrinsic("disjoint", pair, Type::Bool, &stmt.place));
+        }
+    }
+    let piece = |(tiled, part): (Option<(Piece, Expr)>, Stmt)| {
+        let piece = tiled.map_or_else(|| nest::schedule(planner, part), |(piece, _)| piece);
+        Piece { arrays_disjoint: true, ..piece }
+    };
+    Some((condition, tiled.into_iter().zip(parts).map(piece).collect()))
+}
+
+fn tile(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
+    let outer = stmt.as_loop()?;
+    let mut chain = vec![outer];
+    let mut declarations = Vec::new();
+    while let Some(inner) = next_tight(planner, &chain, &mut declarations) {
+        chain.push(inner);
+    }
+    let ([.., first, second], true) = (&chain[..], chain.iter().all(|l| planner.loops[&l.id].last_values.is_empty()))
+    else {
+        return None;
+    };
+    let mut own = planner.effects_of(stmt).values_written;
+    own.extend(declared_in(std::slice::from_ref(stmt)));
+    let mut inner = Loop { body: [declarations, flattened(second)].concat(), ..(*second).clone() };
+    widen_to_rectangle(planner, first, &mut inner, &stmt.place)?;
+    let private: Symbols = chain.iter().flat_map(|l| &planner.loops[&l.id].private).copied().collect();
+    let indices = chain.iter().map(|counted| counted.index).collect();
+    planner.loops.get_mut(&inner.id)?.private.extend(&private - &indices);
+
+    let rectangle = inner.clone();
+    let loops = [&chain[..chain.len() - 1], &[&rectangle]].concat();
+    let counts: Vec<Expr> = loops.iter().map(|counted| trips::range_call(planner.unit, "trips", counted)).collect();
+    if !counts.iter().all(|count| trips::known_at_launch(planner, count, &own)) {
+        return None;
+    }
+    let nest = loops.iter().rev().skip(1).fold(inner, |inner, outer| Loop {
+        body: vec![Stmt::new(StmtKind::Loop(Box::new(inner)), &stmt.place)],
+        ..(*outer).clone()
+    });
+    let mut piece = Piece::sequential(vec![Stmt::new(StmtKind::Loop(Box::new(nest)), &stmt.place)], &stmt.place);
+    private::privatise_nest(planner, &mut piece, &loops, true);
+    reductions::combine_over_kernel(planner, &mut piece, outer);
+
+    let mut indices = Vec::new();
+    walk(&piece.body, &mut |inner| indices.extend(inner.as_loop().map(|counted| counted.index)));
+    let (row, column) = (loops.len() - 2, loops.len() - 1);
+    let mut found = None;
+    nest::edit_loop(&mut piece.body, rectangle.id, &mut |stmt| {
+        if let StmtKind::Loop(counted) = &mut stmt.kind {
+            found = tile_body(planner, &mut counted.body, [indices[column], indices[row]], &own);
+        }
+        Default::default()
+    });
+    let (tiling, steps) = found?;
+    let (x, y) = if tiling.x == indices[column] { (column, row) } else { (row, column) };
+    piece.spread.extend((row > 0).then_some((outer.id, Spread { axis: Axis::Z, depth: 1 })));
+    piece.spread.insert(first.id, Spread { axis: Axis::Tiles, depth: 2 });
+    let counts: Vec<Expr> = [x, y].into_iter().chain(0..row).map(|depth| counts[depth].clone()).collect();
+    let pays = Expr::intrinsic("tiles_pay", [vec![steps], counts.clone()].concat(), Type::Bool, &stmt.place);
+    let staged = tiling.operands.iter().filter_map(|operand| Some(planner.spelling(operand.element.access()?.symbol)));
+    piece.summary = format!(
+        "{} in tiles, with {} staged in shared memory",
+        nest::index_names(planner, &[loops[x], loops[y]]),
+        staged.unique().join(" and ")
+    );
+    piece.launch = Launch::Tiles { trips: counts, tiling: Box::new(tiling) };
+    Some((piece, pays))
+}
+
+/// The parallel loop that is all of the last one's body, but for `declarations`.
+fn next_tight<'a>(planner: &mut Planner, chain: &[&'a Loop], declarations: &mut Vec<Stmt>) -> Option<&'a Loop> {
+    let (declared, rest): (Vec<&Stmt>, Vec<&Stmt>) =
+        chain.last()?.body.iter().filter(|s| !is_comment(s)).partition(|s| matches!(s.kind, StmtKind::Declare(_)));
+    let inner = rest.into_iter().exactly_one().ok()?.as_loop()?;
+    let holds_loop = any_stmt(&inner.body, &|stmt| stmt.as_loop().is_some());
+    if chain.len() == 3 || !holds_loop || !nest::can_spread(planner, inner) {
+        return None;
+    }
+    let (outermost, facts) = (&planner.loops[&chain[0].id], &planner.loops[&inner.id]);
+    let effects = planner.effects(&inner.body);
+    let is_own = |symbol: &SymbolId| {
+        let of_outer = chain
+            .iter()
+            .any(|l| planner.loops[&l.id].private.contains(symbol) || declared_in(&l.body).contains(symbol));
+        !of_outer || facts.private.contains(symbol)
+    };
+    let joins = facts.reductions.iter().all(|reduction| reductions::is_among(reduction, outermost))
+        && effects.values_written.iter().chain(&effects.contents_written).all(is_own);
+    let is_other = |stmt: &&Stmt| !matches!(stmt.kind, StmtKind::Declare(symbol) if symbol == inner.index);
+    declarations.extend(declared.into_iter().filter(|_| joins).filter(is_other).cloned());
+    joins.then_some(inner)
+}
+
+/// The loop's body, with a final block or `if` that holds the inner loop opened up.
+fn flattened(counted: &Loop) -> Vec<Stmt> {
+    let mut body = counted.body.clone();
+    while let Some(last) = body.pop() {
+        let holds_loop = any_stmt(std::slice::from_ref(&last), &|stmt| stmt.as_loop().is_some());
+        match last.kind {
+            StmtKind::Block(inner) => body.extend(inner),
+            StmtKind::If { condition, then, otherwise } if holds_loop && otherwise.is_empty() => {
+                body.push(when(
+                    Expr::unary(UnaryOp::Not, condition),
+                    vec![Stmt::new(StmtKind::Cycle(counted.id), &last.place)],
+                ));
+                body.extend(then);
+            }
+            kind => return [body, vec![Stmt { kind, ..last }]].concat(),
+        }
+    }
+    body
+}
+
+/// Gives a triangular loop the bounds that cover all its rows, and a test that skips what is not its own.
+fn widen_to_rectangle(planner: &Planner, outer: &Loop, inner: &mut Loop, place: &Place) -> Option<()> {
+    let index = planner.unit.variable(inner.index, place).convert(&Type::LONG);
+    let last_row = trips::range_call(planner.unit, "last_index", outer).convert(&planner.unit.symbols[outer.index].ty);
+    let beyond = if inner.end == LoopEnd::Inclusive { BinaryOp::Greater } else { BinaryOp::GreaterEqual };
+    for (bound, widest, outside) in
+        [(&mut inner.start, BinaryOp::Min, BinaryOp::Less), (&mut inner.limit, BinaryOp::Max, beyond)]
+    {
+        if !bound.mentions(outer.index) {
+            continue;
+        }
+        if inner.step.constant(planner.unit) != Some(1)
+            || !matches!(stride(planner.unit, bound, outer.index), Stride::Constant(_))
+        {
+            return None;
+        }
+        let skip = Stmt::new(StmtKind::Cycle(inner.id), place);
+        inner
+            .body
+            .insert(0, when(Expr::binary(outside, index.clone(), bound.clone().convert(&Type::LONG)), vec![skip]));
+        let [at_first, at_last] = [&outer.start, &last_row].map(|row| {
+            let mut at = bound.clone();
+            at.substitute(&BTreeMap::from([(outer.index, row.clone())]));
+            at
+        });
+        *bound = Expr::binary(widest, at_first, at_last);
+    }
+    Some(())
+}
+
+/// Rewrites the body of one point so that its inner loop touches only scalars and staged operands.
+/// Also returns that loop's trip count. `indices` are the inner parallel loop's and the outer's.
+fn tile_body(
+    planner: &mut Planner,
+    body: &mut Vec<Stmt>,
+    indices: [SymbolId; 2],
+    own: &Symbols,
+) -> Option<(Tiling, Expr)> {
+    if any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Label(_))) {
+        return None;
+    }
+    let touches = locality::touches(planner.unit, body, &|_| false);
+    tidy::narrow_scopes(planner, body, &BTreeMap::new());
+    let position = body.iter().position(|stmt| stmt.as_loop().is_some())?;
+    let known = index_values(planner, body, position);
+    let written = planner.effects(body).contents_written;
+    let local = &declared_in(body) | &Symbols::from(indices);
+    let StmtKind::Loop(counted) = &mut body[position].kind else { return None };
+    let steps = trips::range_call(planner.unit, "trips", counted);
+    if !counted.owns_index || !trips::known_at_launch(planner, &steps, &(own | &local)) || !is_arithmetic(&counted.body)
+    {
+        return None;
+    }
+    let (mut before, mut after, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let changing = &planner.effects(&counted.body).values_written | &declared_in(&counted.body);
+    let step = counted.index;
+    for element in elements(&counted.body)? {
+        let symbol = element.access()?.symbol;
+        let mut plain = element.clone();
+        plain.substitute(&known);
+        let named = plain.named();
+        let is_stored =
+            any_stmt(&counted.body, &|s| matches!(&s.kind, StmtKind::Assign { target, .. } if *target == element));
+        let replacement = if !named.is_disjoint(&changing) {
+            return None;
+        } else if !named.contains(&step) {
+            let held = planner.hold(&format!("{}_held", planner.unit.symbols[symbol].name), plain.clone(), &mut before);
+            after.extend(is_stored.then(|| Stmt::assign(plain, held.clone())));
+            held
+        } else if named.is_disjoint(&written) && (&named & &local).iter().all(|s| *s == step || indices.contains(s)) {
+            loads.extend(Some(plain.clone()).filter(|load| !loads.contains(load)));
+            plain
+        } else {
+            return None;
+        };
+        rewrite_exprs(&mut counted.body, &mut |expr| {
+            if *expr == element {
+                *expr = replacement.clone();
+            }
+        });
+    }
+    let stored: Vec<SymbolId> = after.iter().filter_map(|stmt| Some(stmt.parts().0[0].access()?.symbol)).collect();
+    let loaded_again =
+        |symbol: &SymbolId| before.iter().filter(|stmt| stmt.parts().0.iter().any(|e| e.mentions(*symbol))).count() > 1;
+    if stored.iter().any(loaded_again)
+        || !planner.effects(&counted.body).values_written.is_subset(&(&local | &declared_in(&before)))
+    {
+        return None;
+    }
+    let inner = counted.id;
+    body.splice(position + 1..position + 1, after);
+    let position = position + before.len();
+    body.splice(position - before.len()..position - before.len(), before);
+
+    let cost = |[x, y]: &[SymbolId; 2]| locality::cost_where_unshared(planner.unit, &touches, *x, *y);
+    let [x, y] = [indices, [indices[1], indices[0]]].into_iter().min_by_key(cost)?;
+    let operands: Vec<Operand> =
+        loads.into_iter().map(|element| operand(planner, element, [x, y], step)).collect::<Option<_>>()?;
+    let later = planner.unit.named(&body[position..]);
+    let is_held = |stmt: &Stmt| {
+        if let StmtKind::Declare(symbol) = stmt.kind { Some(symbol).filter(|s| later.contains(s)) } else { None }
+    };
+    let held: Vec<SymbolId> = body[..position].iter().filter_map(is_held).collect();
+    let shares_both_ways = [true, false]
+        .iter()
+        .all(|&by_x| operands.iter().any(|o| o.by_x == by_x && o.element.mentions(if by_x { x } else { y })));
+    let fits = operands.len() <= MOST_OPERANDS
+        && held.len() <= MOST_HELD
+        && held.iter().all(|s| planner.unit.symbols[*s].ty.is_scalar());
+    (shares_both_ways && fits).then_some((Tiling { x, y, inner, operands, held }, steps))
+}
+
+fn operand(planner: &Planner, element: Expr, [x, y]: [SymbolId; 2], step: SymbolId) -> Option<Operand> {
+    let by_x = element.mentions(x);
+    if (by_x && element.mentions(y))
+        || !matches!(element.ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(4))
+    {
+        return None;
+    }
+    let touches =
+        locality::touches(planner.unit, &[Stmt::new(StmtKind::Call(element.clone()), &element.place)], &|_| false);
+    let cost = |index| locality::cost(planner.unit, &touches, index);
+    Some(Operand { steps_adjacent: cost(step) < cost(if by_x { x } else { y }), by_x, element })
+}
+
+/// The integers that are computed once, before the inner loop or at the top of it, from indices and invariants.
+fn index_values(planner: &Planner, body: &[Stmt], position: usize) -> BTreeMap<SymbolId, Expr> {
+    let mut assigned = Vec::new();
+    walk(body, &mut |stmt| {
+        assigned.extend(planner.effects_of(stmt).values_written.into_iter().filter(|_| stmt.parts().1.is_empty()))
+    });
+    let mut known = BTreeMap::new();
+    for stmt in body[..position].iter().chain(body[position].parts().1.into_iter().flatten()) {
+        let StmtKind::Assign { target, value } = &stmt.kind else { continue };
+        let Some(symbol) =
+            target.as_variable().filter(|s| target.ty.is_integer() && assigned.iter().filter(|a| *a == s).count() == 1)
+        else {
+            continue;
+        };
+        let mut value = value.clone();
+        value.substitute(&known);
+        if planner.host_can_evaluate(&value)
+            && !assigned.iter().any(|other| value.mentions(*other))
+            && declared_in(body).contains(&symbol)
+        {
+            known.insert(symbol, value);
+        }
+    }
+    known
+}
+
+/// Whether running these statements for a point that is idle can do no harm, given its loads.
+fn is_arithmetic(body: &[Stmt]) -> bool {
+    let may_trap = |expr: &Expr| match &expr.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | ExprKind::Intrinsic { .. } => {
+            expr.ty.is_integer()
+        }
+        ExprKind::Call { .. } | ExprKind::Address(_) | ExprKind::Member { .. } | ExprKind::Section { .. } => true,
+        _ => false,
+    };
+    !any_stmt(body, &|stmt| {
+        !matches!(
+            stmt.kind,
+            StmtKind::Assign { .. }
+                | StmtKind::Declare(_)
+                | StmtKind::Comment(_)
+                | StmtKind::If { .. }
+                | StmtKind::Block(_)
+        ) || stmt.parts().0.iter().any(|expr| expr.any(&may_trap))
+    })
+}
+
+/// The distinct elements that a body touches, provided that every pass through it touches each.
+fn elements(body: &[Stmt]) -> Option<Vec<Expr>> {
+    fn visit(expr: &Expr, certain: bool, found: &mut Vec<(Expr, bool)>) {
+        if matches!(expr.kind, ExprKind::Index { .. }) {
+            return found.push((expr.clone(), certain));
+        }
+        let branches =
+            matches!(expr.kind, ExprKind::Select { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
+        for (position, operand) in expr.operands().into_iter().enumerate() {
+            visit(operand, certain && !(branches && position > 0), found);
+        }
+    }
+    let mut found = Vec::new();
+    for stmt in body {
+        stmt.parts().0.into_iter().for_each(|expr| visit(expr, true, &mut found));
+        for inner in stmt.parts().1 {
+            walk(inner, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| visit(expr, false, &mut found)));
+        }
+    }
+    let mut distinct: Vec<Expr> = Vec::new();
+    for (element, _) in &found {
+        found.iter().find(|(other, certain)| *certain && other == element)?;
+        if !distinct.contains(element) {
+            distinct.push(element.clone());
+        }
+    }
+    Some(distinct)
+}
