@@ -6,7 +6,7 @@ use crate::ir::{self, Expr, ExprKind, Label, LoopId, Place, RoutineId, Stmt, Stm
 use std::collections::{BTreeMap, HashMap};
 
 /// What the rest of a region or a routine says about the names in a part of it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Names {
     aliases: HashMap<SymbolId, Expr>,
     /// For each use of a pointer that its region or routine assigns.
@@ -33,6 +33,11 @@ impl Names {
 }
 
 impl Facts {
+    /// Takes in the aliases and pointers of a body that has been rewritten since the analysis.
+    pub fn learn_names(&mut self, unit: &Unit, body: &[Stmt]) {
+        self.names.learn(unit, body);
+    }
+
     /// Leaves out the variables that `body` declares itself. An alias counts as its target.
     pub fn effects(&self, unit: &Unit, body: &[Stmt]) -> Effects {
         let mut walker = Walker::new(self, unit);

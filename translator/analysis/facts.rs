@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub type Symbols = BTreeSet<SymbolId>;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Facts {
     /// By the positions of the procedure in the unit and of the construct in the procedure.
     pub regions: BTreeMap<(usize, usize), RegionFacts>,

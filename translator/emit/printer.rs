@@ -67,6 +67,7 @@ pub struct Printer<'a, 'f> {
     pub labels: HashMap<Label, String>,
     /// The variables that the function reads.
     pub read: BTreeSet<SymbolId>,
+    pub named: BTreeSet<SymbolId>,
     /// Expressions whose values are already in variables.
     pub evaluated: Vec<(Expr, String)>,
     variables: HashMap<SymbolId, (String, Form)>,
@@ -91,8 +92,7 @@ impl<'a, 'f> Printer<'a, 'f> {
                 }
                 value.add_named(&mut read);
             }
-            StmtKind::Declare(symbol) => unit.symbols[*symbol].ty.bounds().iter().for_each(|b| b.add_named(&mut read)),
-            _ => stmt.parts().0.into_iter().for_each(|expr| expr.add_named(&mut read)),
+            _ => stmt.parts().0.into_iter().chain(unit.bounds_set_by(stmt)).for_each(|expr| expr.add_named(&mut read)),
         });
         Printer {
             unit,
@@ -106,6 +106,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             gotos: Gotos::of(body),
             labels: HashMap::new(),
             read,
+            named: unit.named(body),
             evaluated: Vec::new(),
             variables: HashMap::new(),
             scopes: vec![Vec::new()],

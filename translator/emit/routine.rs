@@ -22,7 +22,7 @@ pub fn routine(file: &mut File, planned: &DeviceRoutine) -> (String, String) {
         printer.stack = printer.local("stack");
         parameters.push((format!("Stack {}", printer.stack), printer.stack.clone()));
     }
-    let mut named = unit.named(&routine.body);
+    let mut named = printer.named.clone();
     for (symbol, _) in arrays.iter().rev() {
         if named.contains(symbol) {
             unit.symbols[*symbol].ty.bounds().into_iter().for_each(|bound| bound.add_named(&mut named));
@@ -112,6 +112,18 @@ impl Printer<'_, '_> {
         self.line(format!("const auto {name} = {value};"));
     }
 
+    /// The array parameter of an inlined routine.
+    pub fn dummy_alias(&mut self, symbol: SymbolId, target: &Expr) {
+        let mut given = self.argument(target, symbol, false);
+        if target.ty.is_array() && self.unit.symbols[symbol].ty.as_array().is_some_and(by_sequence) {
+            self.file.headers.insert("array.h");
+            given = format!("sequence({given})");
+        }
+        if self.named.contains(&symbol) {
+            self.shape_parameter(symbol, &given, false);
+        }
+    }
+
     pub fn call(&mut self, routine: RoutineId, arguments: &[Expr]) -> String {
         let (name, planned) = self.file.routines[&routine].clone();
         let parameters = &self.unit.routines[routine].parameters;
@@ -130,7 +142,9 @@ impl Printer<'_, '_> {
             (ExprKind::Index { base, subscripts }, Type::Array(_)) if !argument.ty.is_array() => {
                 format!("{}.from({})", self.view(base), self.list(subscripts, Self::integer))
             }
-            (_, Type::Array(_)) if !argument.ty.is_array() => format!("{{&{}, 1}}", self.lvalue(argument, is_variable)),
+            (_, Type::Array(_)) if !argument.ty.is_array() => {
+                format!("Sequence<{}>{{&{}, 1}}", self.type_name(&argument.ty), self.lvalue(argument, is_variable))
+            }
             (_, Type::Array(_)) => self.view(argument),
             _ if ty.has_variable_rows(self.unit) && !by_reference => {
                 format!("({}*){}", self.type_name(flat_element(ty)), self.flat_pointer(argument.unconverted()))

@@ -53,6 +53,7 @@ impl Printer<'_, '_> {
         match &stmt.kind {
             StmtKind::Comment(text) => self.comment(text),
             StmtKind::Declare(symbol) => self.declare_variable(*symbol, None),
+            StmtKind::Alias { name, target } if self.unit.is_reshaping(*name) => self.dummy_alias(*name, target),
             StmtKind::Alias { name, target } => {
                 let (kind, target) = match target.ty.as_array() {
                     Some(_) => ("const auto", self.view(target)),

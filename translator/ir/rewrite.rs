@@ -62,7 +62,9 @@ impl Unit {
         walk_mut(body, &mut |stmt| {
             stmt.parts_mut().0.into_iter().for_each(|expr| expr.substitute(values));
             match &mut stmt.kind {
-                StmtKind::Declare(symbol) => self.substitute_bounds(*symbol, values),
+                StmtKind::Declare(symbol) | StmtKind::Alias { name: symbol, .. } => {
+                    self.substitute_bounds(*symbol, values)
+                }
                 StmtKind::Loop(counted) => {
                     counted.index = values.get(&counted.index).and_then(Expr::as_variable).unwrap_or(counted.index);
                     let clauses = counted.directive.iter_mut().flat_map(LoopDirective::variables_mut);
@@ -77,16 +79,27 @@ impl Unit {
         self.symbols[symbol].ty.bounds_mut().into_iter().for_each(|bound| bound.substitute(values));
     }
 
+    /// The bounds that a declaration, or an alias with a shape of its own, evaluates.
+    pub fn bounds_set_by(&self, stmt: &Stmt) -> Vec<&Expr> {
+        match stmt.kind {
+            StmtKind::Declare(symbol) => self.symbols[symbol].ty.bounds(),
+            StmtKind::Alias { name, .. } if self.is_reshaping(name) => self.symbols[name].ty.bounds(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether an alias is the dummy argument of an inlined routine, which lays its own bounds over its target.
+    pub fn is_reshaping(&self, alias: SymbolId) -> bool {
+        matches!(self.symbols[alias].storage, Storage::ReferenceParameter)
+    }
+
     /// Every variable and constant that `body` names, those in the bounds of its declarations included.
     pub fn named(&self, body: &[Stmt]) -> BTreeSet<SymbolId> {
         let mut named = BTreeSet::new();
         walk(body, &mut |stmt| {
             let mut exprs = stmt.parts().0;
-            match &stmt.kind {
-                StmtKind::Declare(symbol) => exprs.extend(self.symbols[*symbol].ty.bounds()),
-                StmtKind::Loop(counted) => drop(named.insert(counted.index)),
-                _ => {}
-            }
+            exprs.extend(self.bounds_set_by(stmt));
+            named.extend(stmt.as_loop().map(|counted| counted.index));
             exprs.into_iter().for_each(|expr| expr.add_named(&mut named));
         });
         named

@@ -21,7 +21,7 @@ pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], ker
     }
     wanted.extend(planner.unit.named(body));
     wanted.extend(kernels.iter().flat_map(Kernel::launch_exprs).flat_map(Expr::named));
-    let effects = planner.effects(&planner.region.body);
+    let effects = planner.region_effects.clone();
     let mut local = declared_in(&planner.region.body);
     local.retain(|symbol| planner.sharing(*symbol).is_none());
     let set_by_launcher = planner.effects(body).values_written;

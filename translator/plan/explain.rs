@@ -23,6 +23,21 @@ pub fn region(planner: &mut Planner, launcher: &Launcher) {
             }
         });
     }
+    walk_exprs(&planner.region.body, &mut |expr| {
+        if let ExprKind::Call { routine, .. } = expr.kind
+            && planner.region.kind != RegionKind::Serial
+            && super::inline::is_parallel(planner.unit, routine)
+        {
+            let message = format!(
+                "the loops of `{}` run in order, on the thread that calls it",
+                planner.unit.routines[routine].name
+            );
+            planner.remark(Topic::SequentialLoop, &expr.place, message.clone());
+            let help =
+                "call it in a statement of its own, without recursion, optional arguments or variable-length rows";
+            planner.diagnostics.push(Diagnostic::note("loop-not-spread", &expr.place, message).help(help));
+        }
+    });
     let mut on_host = Vec::new();
     walk(&launcher.body, &mut |stmt| on_host.extend(stmt.as_loop().map(|counted| counted.id)));
     walk(&planner.region.body, &mut |stmt| {

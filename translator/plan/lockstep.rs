@@ -14,13 +14,7 @@ use std::collections::BTreeMap;
 pub fn keep(planner: &mut Planner, piece: &mut Piece, innermost: LoopId) {
     let mut own = declared_in(&piece.body);
     let derived = own.iter().copied().filter(|symbol| !piece.team_arrays.contains(symbol)).collect();
-    own.retain(|symbol| !planner.unit.symbols[*symbol].ty.is_array());
-    // An alias of an element is memory, whatever its type.
-    walk(&piece.body, &mut |stmt| {
-        if let StmtKind::Alias { name, .. } = &stmt.kind {
-            own.remove(name);
-        }
-    });
+    own.retain(|symbol| planner.is_value(*symbol));
     let accumulators = piece.reductions.iter().map(|reduction| reduction.own).collect();
     let gotos = Gotos::of(&piece.body);
     let mut team = Team { planner, spread: &piece.spread, own, derived, accumulators, gotos, all: Traffic::default() };

@@ -7,6 +7,7 @@ mod entries;
 mod explain;
 mod gangs;
 mod grid;
+mod inline;
 mod jumps;
 mod launcher;
 mod locality;
@@ -94,6 +95,8 @@ pub enum Topic {
 }
 
 pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
+    let inlined = inline::parallel_routines(unit, facts);
+    let (unit, facts) = inlined.as_ref().map_or((unit, facts), |(unit, facts)| (unit, facts));
     let intrinsics = intrinsic_names(unit);
     let mut plan = Plan {
         unit: unit.clone(),
@@ -218,7 +221,15 @@ impl Job<'_> {
                 stmt.as_loop().and_then(|counted| Some((counted.id, self.facts.loops.get(&counted.id)?.clone()))),
             );
         });
+        let mut aliases = BTreeSet::new();
+        walk(&region.body, &mut |stmt| {
+            if let StmtKind::Alias { name, .. } = stmt.kind {
+                aliases.insert(name);
+            }
+        });
         let mut planner = Planner {
+            aliases,
+            region_effects: self.facts.effects(&plan.unit, &region.body),
             unit: &mut plan.unit,
             facts: self.facts,
             schedule: self.options.schedule,

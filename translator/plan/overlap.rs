@@ -47,12 +47,18 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     let follows_pointers = uses::follows_stored_pointers(unit, &piece.body);
     let writes = effects.writes_unknown || !effects.contents_written.is_empty();
     let read_by_team = |symbol| has_barriers && written(&symbol) && has_barrier(&piece.body);
+    let is_derived = |symbol: &SymbolId| {
+        let is_set = planner.region_effects.values_written.contains(symbol) || planner.sharing(*symbol).is_none();
+        is_set && unit.symbols[*symbol].ty.is_pointer()
+    };
+    let takes_derived = parameters.iter().map(|parameter| &parameter.symbol).any(is_derived);
     let mut any_depends = false;
     for parameter in parameters {
         let symbol = parameter.symbol;
         let Role::Memory { restrict, .. } = &mut parameter.role else { continue };
         let reachable_otherwise = follows_pointers && writes && unit.symbols[symbol].aliasing != Aliasing::None;
-        if read_by_team(symbol) || reachable_otherwise || effects.atomic.contains(&symbol) {
+        if read_by_team(symbol) || (writes && takes_derived) || reachable_otherwise || effects.atomic.contains(&symbol)
+        {
             *restrict = Restrict::Never;
         } else if doubted.iter().any(|&(a, b)| a == symbol || b == symbol) {
             *restrict = Restrict::IfDisjoint;

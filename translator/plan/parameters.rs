@@ -11,8 +11,12 @@ const LOCAL_ELEMENTS: i128 = 1024;
 
 /// `needed` are the scalars whose values must outlive this kernel.
 pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Symbols) -> Kernel {
-    let effects = planner.effects(&piece.body);
+    let mut effects = planner.effects(&piece.body);
     let mut declared = declared_in(&piece.body);
+    // Private copies of pointers hide where they lead, so ask what the region as a whole writes.
+    if declared.iter().any(|symbol| planner.unit.symbols[*symbol].ty.is_pointer()) {
+        effects.contents_written.extend(&uses::escaping(&piece.body) & &planner.region_effects.contents_written);
+    }
     let mut named = planner.unit.named(&piece.body);
     let mut parameters = Vec::new();
     for reduction in &piece.reductions {

@@ -15,6 +15,9 @@ pub struct Planner<'a> {
     pub region_facts: &'a RegionFacts,
     /// The facts of the region's loops, kept up to date as reductions are rewritten.
     pub loops: BTreeMap<LoopId, LoopFacts>,
+    pub aliases: BTreeSet<SymbolId>,
+    /// Of the region as written.
+    pub region_effects: Effects,
     /// Why loops that might run in parallel do not.
     pub declined: BTreeMap<LoopId, String>,
     /// Integers that the host evaluates, such as `num_gangs`, by the variable that stands for each.
@@ -56,7 +59,12 @@ impl Planner<'_> {
         let shared = !matches!(self.sharing(symbol), None | Some(Sharing::Private | Sharing::FirstPrivate));
         match variable.ty {
             Type::Array(_) | Type::Row { .. } => false,
-            _ if variable.optional || matches!(variable.aliasing, Aliasing::Equivalence(_)) => false,
+            _ if variable.optional
+                || self.aliases.contains(&symbol)
+                || matches!(variable.aliasing, Aliasing::Equivalence(_)) =>
+            {
+                false
+            }
             Type::Record(_) => !shared,
             _ => true,
         }
@@ -81,7 +89,7 @@ impl Planner<'_> {
     pub fn host_can_evaluate(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Variable(symbol) => self.is_value(*symbol) || self.unit.symbols[*symbol].constant().is_some(),
-            ExprKind::Bound { array, .. } => array.as_variable().is_some(),
+            ExprKind::Bound { array, .. } => array.as_variable().is_some_and(|array| !self.aliases.contains(&array)),
             ExprKind::Index { base, .. } if base.ty.is_pointer() => false,
             ExprKind::Member { base, .. } if !expr.ty.is_scalar() || base.as_variable().is_none() => false,
             ExprKind::Call { .. } | ExprKind::Address(_) | ExprKind::Exists(_) | ExprKind::Section { .. } => false,

@@ -3,13 +3,21 @@
 use super::planner::{Planner, when};
 use super::split::Piece;
 use super::{Topic, jumps, nest, trips};
-use crate::analysis::{Sharing, Symbols};
+use crate::analysis::{Effects, Sharing, Symbols};
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
 pub fn check(planner: &Planner, counted: &Loop) -> Result<(), String> {
-    let written = planner.effects(&counted.body).values_written;
+    let Effects { values_written: written, named, .. } = planner.effects(&counted.body);
+    let (facts, spelt) = (&planner.loops[&counted.id], planner.unit.named(&counted.body));
+    let reduced = facts.reductions.iter().filter_map(|reduction| reduction.target.as_variable());
+    let mut own = facts.private.iter().copied().chain(reduced);
+    if let Some(symbol) =
+        own.find(|symbol| planner.aliases.contains(symbol) || (named.contains(symbol) && !spelt.contains(symbol)))
+    {
+        return Err(format!("it reaches `{}` under another name", planner.spelling(symbol)));
+    }
     let unsized_copy = |symbol: &&SymbolId| {
         copy_type(planner, **symbol, section_of(planner, Some(counted), **symbol), &written).is_none()
     };

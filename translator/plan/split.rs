@@ -44,7 +44,8 @@ impl Piece {
 /// The launcher's statements, and the kernels that they launch.
 pub fn split(planner: &mut Planner) -> (Vec<Stmt>, Vec<Piece>) {
     let body = planner.region.body.clone();
-    let mut splitter = Splitter { gotos: Gotos::of(&body), planner, pieces: Vec::new(), repeated: false };
+    let mut splitter =
+        Splitter { gotos: Gotos::of(&body), planner, pieces: Vec::new(), repeated: false, dummies: Vec::new() };
     let mut out = Vec::new();
     if let Some(piece) = gangs::redundant(splitter.planner) {
         splitter.launch(piece, &mut out);
@@ -62,6 +63,8 @@ struct Splitter<'a, 'b> {
     pieces: Vec<Piece>,
     /// Inside a loop of the launcher, where a launch must be worth its cost many times over.
     repeated: bool,
+    /// The aliases that give the array parameters of inlined routines their shapes.
+    dummies: Vec<Stmt>,
 }
 
 impl Splitter<'_, '_> {
@@ -127,13 +130,17 @@ impl Splitter<'_, '_> {
         out.push(stmt);
     }
 
-    /// An alias cannot pass from kernel to kernel, so its target takes its place.
+    /// An alias cannot pass from kernel to kernel, so its target takes its place, or each kernel repeats it.
     fn without_aliases(&mut self, mut body: Vec<Stmt>) -> Vec<Stmt> {
         while let Some(position) = body.iter().position(|stmt| matches!(stmt.kind, StmtKind::Alias { .. })) {
             let mut rest = body.split_off(position + 1);
-            if let Some(Stmt { kind: StmtKind::Alias { name, mut target }, .. }) = body.pop() {
+            if let Some(Stmt { kind: StmtKind::Alias { name, mut target }, place }) = body.pop() {
                 self.fix_subscripts(&mut target, &mut body);
-                self.planner.unit.substitute(&mut rest, &BTreeMap::from([(name, target)]));
+                if self.planner.unit.is_reshaping(name) {
+                    self.dummies.push(Stmt { kind: StmtKind::Alias { name, target }, place });
+                } else {
+                    self.planner.unit.substitute(&mut rest, &BTreeMap::from([(name, target)]));
+                }
             }
             body.extend(rest);
         }
@@ -232,7 +239,12 @@ impl Splitter<'_, '_> {
         }
     }
 
-    fn launch(&mut self, piece: Piece, out: &mut Vec<Stmt>) {
+    fn launch(&mut self, mut piece: Piece, out: &mut Vec<Stmt>) {
+        for alias in self.dummies.iter().rev() {
+            if !declared_in(std::slice::from_ref(alias)).is_disjoint(&self.planner.unit.named(&piece.body)) {
+                piece.body.insert(0, alias.clone());
+            }
+        }
         out.push(Stmt::new(StmtKind::Launch(self.pieces.len()), &piece.place));
         self.pieces.push(piece);
     }

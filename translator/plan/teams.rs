@@ -37,7 +37,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
         }
     }
     let across_outer = across_outer.into_iter().filter(|cost| *cost > 0).min().unwrap_or(0);
-    let has_arrays = own.iter().any(|symbol| planner.unit.symbols[*symbol].ty.is_array());
+    let has_arrays = (&own - &planner.aliases).iter().any(|symbol| planner.unit.symbols[*symbol].ty.is_array());
     let takes_threads = chain.iter().any(|l| l.directive.as_ref().is_some_and(|d| d.vector.is_some()));
     let inner_suits = across_lanes < across_outer;
     // A single outer loop may be too short to fill the device; only the launcher can tell.
@@ -162,6 +162,6 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &S
     reductions::combine_over_kernel(planner, piece, outer[0]);
     tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     piece.team_arrays = &declared_in(&piece.body) - &lane_arrays;
-    piece.team_arrays.retain(|symbol| planner.unit.symbols[*symbol].ty.is_array());
+    piece.team_arrays.retain(|symbol| planner.unit.symbols[*symbol].ty.is_array() && !planner.aliases.contains(symbol));
     lockstep::keep(planner, piece, outer[outer.len() - 1].id);
 }

@@ -46,9 +46,7 @@ pub fn narrow(unit: &Unit, facts: &Facts, body: &mut Vec<Stmt>, is_spread: &impl
 /// Whether the statement names the variable only inside loops whose index it is.
 fn only_as_index(unit: &Unit, stmt: &Stmt, symbol: SymbolId) -> bool {
     let (mut exprs, bodies) = stmt.parts();
-    if let StmtKind::Declare(declared) = stmt.kind {
-        exprs.extend(unit.symbols[declared].ty.bounds());
-    }
+    exprs.extend(unit.bounds_set_by(stmt));
     !exprs.iter().any(|expr| expr.named().contains(&symbol))
         && (stmt.as_loop().is_some_and(|counted| counted.index == symbol)
             || bodies.into_iter().flatten().all(|inner| only_as_index(unit, inner, symbol)))

@@ -41,9 +41,7 @@ pub fn beyond_bounds(unit: &Unit, body: &[Stmt]) -> Symbols {
     let mut found = Symbols::new();
     walk(body, &mut |stmt| {
         stmt.parts().0.into_iter().for_each(|expr| visit(expr, &mut found));
-        if let StmtKind::Declare(symbol) = stmt.kind {
-            unit.symbols[symbol].ty.bounds().into_iter().for_each(|bound| visit(bound, &mut found));
-        }
+        unit.bounds_set_by(stmt).into_iter().for_each(|bound| visit(bound, &mut found));
     });
     found
 }

@@ -43,6 +43,12 @@ struct Array {
   }
 };
 
+// All of an array, as an explicit-shape dummy argument receives it.
+template <class Self, class T, int R>
+ACCPORT_BOTH Sequence<T> sequence(const detail::Array<Self, T, R>& array) {
+  return array;
+}
+
 // The elements of an array for a kernel that takes its shape for granted.
 template <class T, int R>
 T* shaped(const char* name, const View<T, R>& array, const Shape<R>& expected) {
