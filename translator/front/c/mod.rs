@@ -1,9 +1,145 @@
-//! Lowering.
+//! Lowers C. Only functions that hold directives, and what they name, are parsed and given types.
+
+mod expr;
+mod file;
+mod host;
+mod names;
+mod routines;
+mod stmt;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod types;
+mod usage;
 
 use super::{DeviceType, Project};
-use crate::ir::{Diagnostic, Unit};
+use crate::ir::{Diagnostic, Label, Language, Place, Stmt, SymbolId, Type, Unit};
 use crate::source::Source;
+use file::{File, Held};
+use itertools::Itertools;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+use syntax::{ItemKind, Outline, Parser, Tokens};
 
-pub fn lower(_source: &Source, _project: &dyn Project, _device: DeviceType) -> (Unit, Vec<Diagnostic>) {
-    todo!()
+type Lowered<T> = Result<T, Diagnostic>;
+
+struct Lowerer<'a> {
+    unit: Unit,
+    project: &'a dyn Project,
+    device: DeviceType,
+    parser: Parser,
+    /// The file that is translated, then those that its routines come from.
+    files: Vec<Rc<File<'a>>>,
+    /// One for each file.
+    file_scopes: Vec<names::FileScope>,
+    /// The variables with external linkage, which all files share.
+    externals: HashMap<String, SymbolId>,
+    variables: HashMap<SymbolId, names::VariableInfo>,
+    records: types::Records,
+    routines: routines::Routines,
+    diagnostics: Vec<Diagnostic>,
+    frame: Frame<'a>,
+}
+
+/// Where lowering stands: in one function, or at the top level of a file.
+struct Frame<'a> {
+    file: Rc<File<'a>>,
+    function: String,
+    usage: usage::Usage,
+    /// Innermost last.
+    scopes: Vec<names::Scope>,
+    /// In host code only types and clauses are lowered, and what is not understood there is `Absent`.
+    on_device: bool,
+    result: Type,
+    /// The statement list that is being built.
+    out: Vec<Stmt>,
+    /// Postfix increments that wait for the next sequence point.
+    deferred: Vec<Stmt>,
+    in_atomic: bool,
+    /// How many of the loops that come next a directive covers.
+    directed_loops: usize,
+    jumps: Vec<stmt::JumpScope>,
+    labels: HashMap<String, Label>,
+    next_comment: usize,
+}
+
+impl<'a> Frame<'a> {
+    fn new(file: &Rc<File<'a>>) -> Frame<'a> {
+        Frame {
+            file: Rc::clone(file),
+            function: String::new(),
+            usage: usage::Usage::default(),
+            scopes: Vec::new(),
+            on_device: false,
+            result: Type::Void,
+            out: Vec::new(),
+            deferred: Vec::new(),
+            in_atomic: false,
+            directed_loops: 0,
+            jumps: Vec::new(),
+            labels: HashMap::new(),
+            next_comment: 0,
+        }
+    }
+}
+
+pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Unit, Vec<Diagnostic>) {
+    if source.directives.is_empty() {
+        return (Unit::new(Language::C), Vec::new());
+    }
+    let file = Rc::new(File::new(0, Held::Borrowed(source), device));
+    let mut lowerer = Lowerer {
+        unit: Unit::new(Language::C),
+        project,
+        device,
+        parser: Parser::new(),
+        files: vec![Rc::clone(&file)],
+        file_scopes: vec![names::FileScope::default()],
+        externals: HashMap::new(),
+        variables: HashMap::new(),
+        records: types::Records::default(),
+        routines: routines::Routines::default(),
+        diagnostics: file.faults.clone(),
+        frame: Frame::new(&file),
+    };
+    lowerer.host_file();
+    (lowerer.unit, lowerer.diagnostics.into_iter().unique().collect())
+}
+
+/// The functions that a file defines for other files to call.
+pub fn defined_functions(source: &Source) -> Vec<String> {
+    let tokens = Tokens::new(&source.text, 0, &[]);
+    let outline = Outline::new(&tokens);
+    let definitions = outline.items.iter().filter(|item| matches!(item.kind, ItemKind::Function { .. }));
+    let names = definitions.filter_map(|item| item.name).filter(|&at| !source.is_system(tokens.range(at).start));
+    names.map(|at| tokens.text(at)).filter(|name| !outline.is_static(name)).map(str::to_owned).collect()
+}
+
+impl<'a> Lowerer<'a> {
+    fn place(&self, range: &Range<usize>) -> Place {
+        self.frame.file.source.place(range.clone())
+    }
+
+    fn error(&self, rule: &'static str, range: &Range<usize>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(rule, &self.place(range), message)
+    }
+
+    /// Does work at the top level of a file, and then comes back.
+    fn in_file<T>(&mut self, file: &Rc<File<'a>>, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, Frame::new(file));
+        let result = work(self);
+        self.frame = outer;
+        result
+    }
+}
+
+/// An error for what no C compiler would accept.
+fn invalid(place: &Place, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error("syntax-error", place, message)
+}
+
+/// An error that reads "WHAT is not supported in device code".
+fn unsupported(place: &Place, what: &str) -> Diagnostic {
+    Diagnostic::error("unsupported-statement", place, format!("{what} is not supported in device code"))
 }

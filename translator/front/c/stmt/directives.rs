@@ -1,0 +1,67 @@
+//! The directives inside device code.
+
+use super::super::syntax::{self as ast, StmtKind as Kind};
+use super::super::{Lowered, Lowerer, invalid};
+use crate::front::directive::{self, Directive, Name};
+use crate::ir::{LoopOrder, StmtKind};
+use std::rc::Rc;
+
+impl Lowerer<'_> {
+    /// Lowers a directive with what it covers, and gives the statements that are left.
+    pub(super) fn directed<'s>(&mut self, position: usize, rest: &'s [ast::Stmt]) -> Lowered<&'s [ast::Stmt]> {
+        let file = Rc::clone(&self.frame.file);
+        let Some(directive) = file.directives[position].as_ref().filter(|directive| !directive.broken) else {
+            let place = self.place(&file.source.directives[position].range);
+            let own = file.faults.iter().find(|fault| fault.is_error() && fault.place.file == place.file && fault.place.line >= place.line);
+            return Err(own.cloned().unwrap_or_else(|| invalid(&place, "this directive is not understood")));
+        };
+        let covered = || {
+            let length = ast::statement_length(rest).ok_or_else(|| directive.misplaced("is not followed by a statement"));
+            length.map(|length| rest.split_at(length))
+        };
+        match directive.name {
+            Name::Cache | Name::Routine => Ok(rest),
+            Name::Loop => covered().and_then(|(own, rest)| self.directed_loop(directive, own).map(|()| rest)),
+            Name::Atomic => covered().and_then(|(own, rest)| self.atomic(directive, own).map(|()| rest)),
+            _ => Err(directive.misplaced("is not allowed in device code")),
+        }
+    }
+
+    pub(in super::super) fn directed_loop(&mut self, directive: &Directive, covered: &[ast::Stmt]) -> Lowered<()> {
+        let body = match covered {
+            [ast::Stmt { kind: Kind::Block(inner), .. }] if matches!(inner[..], [ast::Stmt { kind: Kind::For(_), .. }]) => inner,
+            _ => covered,
+        };
+        let clauses = directive::loop_directive(directive, self)?;
+        let only_in_order = clauses.order == Some(LoopOrder::Seq) && clauses.private.is_empty();
+        match body.last().map(|stmt| &stmt.kind) {
+            Some(Kind::For(_) | Kind::Unparsed { .. }) => {}
+            Some(Kind::While { .. } | Kind::Do { .. }) if only_in_order => {}
+            _ => return Err(directive.misplaced("is not followed by a `for` loop")),
+        }
+        let outer = std::mem::replace(&mut self.frame.directed_loops, if only_in_order { 0 } else { clauses.depth });
+        let lowered = self.collect(|this| this.statements(body));
+        self.frame.directed_loops = outer;
+        let (mut lowered, ()) = lowered?;
+        let last = lowered.iter_mut().rfind(|stmt| !matches!(stmt.kind, StmtKind::Comment(_)));
+        let attached = match last.map(|stmt| &mut stmt.kind) {
+            Some(StmtKind::Block(inner)) => directive::attach(clauses, inner, &self.unit),
+            _ => directive::attach(clauses, &mut lowered, &self.unit),
+        };
+        // Any loop can run in order.
+        if !only_in_order {
+            attached?;
+        }
+        self.frame.out.extend(lowered);
+        Ok(())
+    }
+
+    fn atomic(&mut self, directive: &Directive, covered: &[ast::Stmt]) -> Lowered<()> {
+        let outer = std::mem::replace(&mut self.frame.in_atomic, true);
+        let lowered = self.body(covered);
+        self.frame.in_atomic = outer;
+        let atomic = directive::atomic(directive, lowered?, &self.unit)?;
+        self.frame.out.extend(atomic);
+        Ok(())
+    }
+}
