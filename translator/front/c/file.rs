@@ -136,9 +136,11 @@ impl<'a> File<'a> {
 
     /// Whether the file gives a variable its storage, and does not merely declare it `extern`.
     pub fn defines_variable(&self, name: &str) -> bool {
-        self.outline.declarations(name).iter().map(|&item| &self.outline.items[item]).any(|item| {
-            !item.is_extern || item.tokens.clone().any(|at| self.tokens.text(at) == "=")
-        })
+        self.outline
+            .declarations(name)
+            .iter()
+            .map(|&item| &self.outline.items[item])
+            .any(|item| !item.is_extern || item.tokens.clone().any(|at| self.tokens.text(at) == "="))
     }
 }
 

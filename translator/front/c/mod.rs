@@ -121,10 +121,6 @@ impl<'a> Lowerer<'a> {
         self.frame.file.source.place(range.clone())
     }
 
-    fn error(&self, rule: &'static str, range: &Range<usize>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(rule, &self.place(range), message)
-    }
-
     /// Does work at the top level of a file, and then comes back.
     fn in_file<T>(&mut self, file: &Rc<File<'a>>, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.frame, Frame::new(file));

@@ -94,7 +94,10 @@ impl Lowerer<'_> {
         self.in_file(&file, |this| match (parsed, item.name) {
             (Some(declaration), _) => this.host_declaration(&declaration),
             (None, Some(at)) if item.kind == ItemKind::Declaration && !file.outline.is_type(file.tokens.text(at)) => {
-                this.declare_unknown(&ast::Name { text: file.tokens.text(at).to_owned(), range: file.tokens.range(at) });
+                this.declare_unknown(&ast::Name {
+                    text: file.tokens.text(at).to_owned(),
+                    range: file.tokens.range(at),
+                });
             }
             (None, _) => {}
         });
@@ -228,7 +231,10 @@ impl Lowerer<'_> {
                     let symbol = self.unit.symbols.alloc(Symbol::new(name, Type::LONG, Storage::Local, &length.place));
                     self.unit.symbols[symbol].read_only = true;
                     let measure = Some(format!("(long){{sizeof {text} / sizeof {inner}}}"));
-                    self.variables.insert(symbol, VariableInfo { is_private: true, is_fixed: true, measure, ..VariableInfo::default() });
+                    self.variables.insert(
+                        symbol,
+                        VariableInfo { is_private: true, is_fixed: true, measure, ..VariableInfo::default() },
+                    );
                     length.kind = ExprKind::Variable(symbol);
                 }
                 self.measure_lengths(element, &inner);
@@ -252,12 +258,17 @@ impl Lowerer<'_> {
             return Ok(None);
         }
         let length = match (&declared.ty, written) {
-            (Type::Row { length: Some(length), .. }, _) => Some((**length).clone()).zip(self.evaluate(length).map(|value| value.to_string())),
-            (_, Some(written)) => self.fixed_length(&written).map(|length| (length, self.frame.file.text(&written.range))),
+            (Type::Row { length: Some(length), .. }, _) => {
+                Some((**length).clone()).zip(self.evaluate(length).map(|value| value.to_string()))
+            }
+            (_, Some(written)) => {
+                self.fixed_length(&written).map(|length| (length, self.frame.file.text(&written.range)))
+            }
             _ => None,
         };
         let unnamed = ast::Name { text: "unused".to_owned(), range: parameter.range.clone() };
-        let symbol = self.variable(declarator.name.as_ref().unwrap_or(&unnamed), &declared.decayed(), Storage::ValueParameter);
+        let symbol =
+            self.variable(declarator.name.as_ref().unwrap_or(&unnamed), &declared.decayed(), Storage::ValueParameter);
         let name = self.unit.symbols[symbol].name.clone();
         self.info(symbol).first_length = length.filter(|_| !self.frame.usage.get(&name).changed);
         self.info(symbol).is_register = parameter.has("register");

@@ -43,13 +43,18 @@ impl<'a> Lowerer<'a> {
             return Some((file.id, item));
         }
         let from_library = |&item: &usize| file.source.is_system(file.item_range(item).start);
-        if name.starts_with("__builtin_") || name == "acc_on_device" || file.outline.declarations(name).iter().any(from_library) {
+        if name.starts_with("__builtin_")
+            || name == "acc_on_device"
+            || file.outline.declarations(name).iter().any(from_library)
+        {
             return None;
         }
         if let Some(found) = self.routines.found.get(name) {
             return *found;
         }
-        let exported = |file: &File| Self::own_definition(file, name).filter(|_| !file.outline.is_static(name)).map(|item| (file.id, item));
+        let exported = |file: &File| {
+            Self::own_definition(file, name).filter(|_| !file.outline.is_static(name)).map(|item| (file.id, item))
+        };
         let found = exported(&self.files[0]).or_else(|| {
             let sources = self.project.definitions(name, Language::C);
             sources.into_iter().find_map(|source| exported(&self.other_file(source)))
@@ -92,7 +97,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn callee(&mut self, name: &str, place: &Place) -> Lowered<Callee> {
         let caller = Rc::clone(&self.frame.file);
         let home = self.definition(name).map(|(file, _)| Rc::clone(&self.files[file]));
-        let directives = [Some(&caller), home.as_ref()].map(|file| file.and_then(|file| Some((file, file.routine_directive(name)?))));
+        let directives = [Some(&caller), home.as_ref()]
+            .map(|file| file.and_then(|file| Some((file, file.routine_directive(name)?))));
         let level = directives.iter().flatten().last().map(|(_, directive)| directive.routine_level());
         let bound = directives.iter().flatten().find_map(|(file, directive)| Some((*file, directive.bound_name()?)));
         let (file, name) = bound.unwrap_or((&caller, name));
@@ -103,12 +109,19 @@ impl<'a> Lowerer<'a> {
             self.routines.called.insert(item);
         }
         let routine = self.routine(&Rc::clone(&self.files[file]), item, level);
-        let called = |error: Diagnostic| if error.related.is_empty() { error.related(place, "device code calls it here") } else { error };
+        let called = |error: Diagnostic| {
+            if error.related.is_empty() { error.related(place, "device code calls it here") } else { error }
+        };
         routine.map(Callee::Routine).map_err(called)
     }
 
     /// `level` applies where the function has no `routine` directive of its own.
-    pub(super) fn routine(&mut self, file: &Rc<File<'a>>, item: usize, level: Option<RoutineLevel>) -> Lowered<RoutineId> {
+    pub(super) fn routine(
+        &mut self,
+        file: &Rc<File<'a>>,
+        item: usize,
+        level: Option<RoutineLevel>,
+    ) -> Lowered<RoutineId> {
         if let Some(known) = self.routines.lowered.get(&(file.id, item)) {
             return known.clone();
         }
@@ -174,6 +187,8 @@ impl<'a> Lowerer<'a> {
 
     /// Whether an expression calls a routine that may write more than its own variables.
     pub(super) fn calls_writer(&self, expr: &Expr) -> bool {
-        expr.any(&|part| matches!(part.kind, ExprKind::Call { routine, .. } if !self.routines.harmless.contains(&routine)))
+        expr.any(
+            &|part| matches!(part.kind, ExprKind::Call { routine, .. } if !self.routines.harmless.contains(&routine)),
+        )
     }
 }

@@ -76,7 +76,9 @@ impl Usage {
                 self.copy(value, false);
             }
             ExprKind::Step { target, .. } => self.change(target, false),
-            ExprKind::Address(operand) => operand.as_name().into_iter().for_each(|name| self.entry(name).address_taken = true),
+            ExprKind::Address(operand) => {
+                operand.as_name().into_iter().for_each(|name| self.entry(name).address_taken = true)
+            }
             ExprKind::Foreign(names) => self.anything(names),
             _ => {}
         }

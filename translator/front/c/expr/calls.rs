@@ -20,7 +20,8 @@ fn refusal(place: &Place, message: impl Into<String>) -> Diagnostic {
 
 /// The device's `printf` lacks the lengths `z`, `t` and `j`, which all mean `l` here.
 fn device_format(format: &[u8]) -> Vec<u8> {
-    static WIDE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"%%|%[-+ #0-9.*]*[ztj]").expect("the pattern is valid"));
+    static WIDE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"%%|%[-+ #0-9.*]*[ztj]").expect("the pattern is valid"));
     let respell = |found: &regex::bytes::Captures| match &found[0] {
         b"%%" => b"%%".to_vec(),
         [head @ .., _] => [head, b"l"].concat(),
@@ -91,7 +92,11 @@ impl Lowerer<'_> {
         }));
         let suited = |arguments: &[Expr]| candidates.iter().find(|function| function.suits(arguments));
         let function = suited(&arguments).or_else(|| suited(&widened));
-        self.library_call(function.ok_or_else(|| refusal(place, "no form of this function suits its arguments"))?, arguments, place)
+        self.library_call(
+            function.ok_or_else(|| refusal(place, "no form of this function suits its arguments"))?,
+            arguments,
+            place,
+        )
     }
 
     fn routine_call(&mut self, routine: RoutineId, written: &[ast::Expr], place: &Place) -> Lowered<Expr> {
@@ -106,7 +111,9 @@ impl Lowerer<'_> {
             let mut ty = self.unit.symbols[*parameter].ty.clone();
             substitute(&mut ty, &given);
             let mut argument = self.value(written).and_then(|value| self.converted(value, &ty))?;
-            let in_length = |other: &SymbolId| self.unit.symbols[*other].ty.bounds().iter().any(|length| length.mentions(*parameter));
+            let in_length = |other: &SymbolId| {
+                self.unit.symbols[*other].ty.bounds().iter().any(|length| length.mentions(*parameter))
+            };
             if super::calls_routine(&argument) && parameters.iter().any(in_length) {
                 argument = self.temporary("length", argument);
             }
@@ -116,7 +123,12 @@ impl Lowerer<'_> {
         Ok(Expr::new(ExprKind::Call { routine, arguments }, result, place))
     }
 
-    pub(super) fn call_statement(&mut self, function: &ast::Expr, arguments: &[ast::Expr], place: &Place) -> Lowered<()> {
+    pub(super) fn call_statement(
+        &mut self,
+        function: &ast::Expr,
+        arguments: &[ast::Expr],
+        place: &Place,
+    ) -> Lowered<()> {
         let name = self.callee_name(function, place)?;
         let known = if self.is_users(name) { "" } else { name.strip_prefix("__builtin_").unwrap_or(name) };
         let aborted = Expr::int(ABORTED, Type::INT, place);
@@ -135,7 +147,9 @@ impl Lowerer<'_> {
                 let status = cast(self.integer(status)?, &Type::INT);
                 self.emit(StmtKind::Stop { message: String::new(), status }, place);
             }
-            ("abort" | "trap" | "unreachable", []) => self.emit(StmtKind::Stop { message: "aborted".into(), status: aborted }, place),
+            ("abort" | "trap" | "unreachable", []) => {
+                self.emit(StmtKind::Stop { message: "aborted".into(), status: aborted }, place)
+            }
             ("__assert_fail", [text, ..]) => {
                 let message = format!("assertion `{}` failed", String::from_utf8_lossy(&self.string(text)?));
                 self.emit(StmtKind::Stop { message, status: aborted }, place);
@@ -161,7 +175,8 @@ impl Lowerer<'_> {
 
     fn print_as(&mut self, format: &[u8], arguments: &[ast::Expr], place: &Place) -> Lowered<()> {
         let values = self.values(arguments)?;
-        let promote = |value: Expr| if value.ty == Type::Real(4) { cast(value, &Type::Real(8)) } else { self.promoted(value) };
+        let promote =
+            |value: Expr| if value.ty == Type::Real(4) { cast(value, &Type::Real(8)) } else { self.promoted(value) };
         let arguments = values.into_iter().map(promote).collect();
         self.emit(StmtKind::Print { format: format.to_vec(), arguments }, place);
         Ok(())

@@ -21,12 +21,16 @@ impl Lowerer<'_> {
             ExprKind::Unary(UnaryOp::Not, operand) => return Some((self.evaluate(operand)? == 0).into()),
             ExprKind::Binary(op, left, right) if expr.ty == Type::Bool => return self.decide(*op, left, right),
             ExprKind::Convert(operand) => match &operand.kind {
-                ExprKind::Real(digits) if operand.ty == Type::Real(8) => ExprKind::Int(digits.parse::<f64>().ok()? as i128),
+                ExprKind::Real(digits) if operand.ty == Type::Real(8) => {
+                    ExprKind::Int(digits.parse::<f64>().ok()? as i128)
+                }
                 _ if expr.ty == Type::Char => return self.evaluate(operand).filter(|value| (0..128).contains(value)),
                 _ => ExprKind::Int(self.evaluate(operand)?),
             },
             ExprKind::Unary(op, operand) => ExprKind::Unary(*op, Box::new(literal(operand)?)),
-            ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, Box::new(literal(left)?), Box::new(literal(right)?)),
+            ExprKind::Binary(op, left, right) => {
+                ExprKind::Binary(*op, Box::new(literal(left)?), Box::new(literal(right)?))
+            }
             ExprKind::Variable(_) => expr.kind.clone(),
             _ => return None,
         };

@@ -116,7 +116,9 @@ impl Lowerer<'_> {
         let is_null = |operand: &Expr| operand.kind == ExprKind::Int(0);
         let ty = match (left.ty.is_pointer(), right.ty.is_pointer()) {
             (false, false) if is_arithmetic(&left.ty) => return self.balanced(left, right),
-            (true, true) if is_null(&left) || right.ty.indexed() == Some(&Type::Void) && !is_null(&right) => right.ty.clone(),
+            (true, true) if is_null(&left) || right.ty.indexed() == Some(&Type::Void) && !is_null(&right) => {
+                right.ty.clone()
+            }
             (false, true) => right.ty.clone(),
             _ => left.ty.clone(),
         };

@@ -19,7 +19,10 @@ impl Lowerer<'_> {
     }
 
     /// Builds a statement list of its own.
-    pub(in super::super) fn collect<T>(&mut self, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<(Vec<Stmt>, T)> {
+    pub(in super::super) fn collect<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Lowered<T>,
+    ) -> Lowered<(Vec<Stmt>, T)> {
         let outer = (take(&mut self.frame.out), take(&mut self.frame.deferred));
         let result = work(self);
         let mut list = replace(&mut self.frame.out, outer.0);
@@ -99,7 +102,7 @@ impl Lowerer<'_> {
     /// Lowers an expression whose value is not used.
     pub(in super::super) fn effect(&mut self, expr: &ast::Expr) -> Lowered<()> {
         let place = self.place(&expr.range);
-        let side = |this: &mut Self, side: Option<&ast::Expr>| {
+        let side = |this: &mut Self, side: Option<&ast::Expr>| -> Lowered<Vec<Stmt>> {
             Ok(this.collect(|this| side.map_or(Ok(()), |side| this.effect(side)))?.0)
         };
         self.full(|this| {
@@ -123,7 +126,8 @@ impl Lowerer<'_> {
                 }
                 Kind::Binary(operator @ ("&&" | "||"), left, right) => {
                     let (condition, effects) = (this.condition(left)?, side(this, Some(right))?);
-                    let (then, otherwise) = if *operator == "&&" { (effects, Vec::new()) } else { (Vec::new(), effects) };
+                    let (then, otherwise) =
+                        if *operator == "&&" { (effects, Vec::new()) } else { (Vec::new(), effects) };
                     this.branch(condition, then, otherwise);
                 }
                 Kind::Statements(body) => this.block(body, &expr.range)?,
@@ -191,7 +195,12 @@ impl Lowerer<'_> {
         value
     }
 
-    pub(super) fn assignment_value(&mut self, operator: Option<&str>, target: &ast::Expr, value: &ast::Expr) -> Lowered<Expr> {
+    pub(super) fn assignment_value(
+        &mut self,
+        operator: Option<&str>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+    ) -> Lowered<Expr> {
         let value = self.value(value)?;
         let (target, value) = self.stored(operator, target, value)?;
         Ok(self.store_value(target, value))

@@ -76,7 +76,12 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn compound_literal(&mut self, name: &ast::Declaration, initializer: &Initializer, place: &Place) -> Lowered<Expr> {
+    pub(super) fn compound_literal(
+        &mut self,
+        name: &ast::Declaration,
+        initializer: &Initializer,
+        place: &Place,
+    ) -> Lowered<Expr> {
         let ty = self.device_type_name(name, place)?;
         let ty = self.completed_type(ty, initializer);
         let literal = self.empty_temporary("literal", ty, place);
@@ -93,7 +98,8 @@ impl Lowerer<'_> {
             Initializer::Value(value) => return self.expr(value).and_then(|value| self.whole(ty, value)),
             Initializer::List(entries, _) => entries,
         };
-        let is_text = |entry: &Initializer| matches!(entry, Initializer::Value(ast::Expr { kind: ast::ExprKind::Text(_), .. }));
+        let is_text =
+            |entry: &Initializer| matches!(entry, Initializer::Value(ast::Expr { kind: ast::ExprKind::Text(_), .. }));
         match &entries[..] {
             [(_, only)] if !is_aggregate(ty) => self.filling(ty, only),
             [(_, only)] if is_text(only) && ty.indexed().is_some_and(Type::is_integer) => self.filling(ty, only),
@@ -102,7 +108,8 @@ impl Lowerer<'_> {
     }
 
     fn whole(&self, ty: &Type, value: Expr) -> Lowered<Filling> {
-        let (ExprKind::Text(bytes), Some(element), true) = (&value.kind, ty.indexed(), is_string_for(ty, &value)) else {
+        let (ExprKind::Text(bytes), Some(element), true) = (&value.kind, ty.indexed(), is_string_for(ty, &value))
+        else {
             return self.converted(decayed(value), ty).map(Filling::Value);
         };
         let character = |byte: &u8| Filling::Value(cast(Expr::int(*byte, Type::INT, &value.place), element));
@@ -123,14 +130,16 @@ impl Lowerer<'_> {
                 Initializer::List(..) => self.filling(&part, entry)?,
                 Initializer::Value(value) => {
                     let value = self.sequenced(|this| this.expr(value))?;
-                    while is_aggregate(&part) && !is_string_for(&part, &value) && (part != value.ty || part.is_array()) {
+                    while is_aggregate(&part) && !is_string_for(&part, &value) && (part != value.ty || part.is_array())
+                    {
                         cursor.push((part.clone(), self.named_from(&part, 0)));
                         part = self.type_at(&cursor, &place)?;
                     }
                     self.whole(&part, value)?
                 }
             };
-            self.put(&mut parts, &cursor, filling).ok_or_else(|| unsupported(&place, "initialising part of a value again"))?;
+            self.put(&mut parts, &cursor, filling)
+                .ok_or_else(|| unsupported(&place, "initialising part of a value again"))?;
             self.advance(&mut cursor);
         }
         Ok(Filling::Parts(parts))
@@ -159,7 +168,8 @@ impl Lowerer<'_> {
     /// Skips bit-fields that have no name.
     fn named_from(&self, ty: &Type, position: usize) -> usize {
         let Type::Record(record) = ty else { return position };
-        position + self.unit.records[*record].fields.iter().skip(position).take_while(|field| field.name.is_empty()).count()
+        position
+            + self.unit.records[*record].fields.iter().skip(position).take_while(|field| field.name.is_empty()).count()
     }
 
     fn advance(&self, cursor: &mut Cursor) {

@@ -34,15 +34,19 @@ pub struct Function {
 }
 
 static FUNCTIONS: LazyLock<HashMap<String, Function>> = LazyLock::new(|| {
-    let table: Table = toml::from_str(include_str!("../../../../rules/c_library.toml")).expect("a test reads the table");
-    let entry = |signature: &str, result: &str| Entry { signature: signature.into(), result: result.into(), stores: vec![] };
-    let same = table.same.iter().flat_map(|(signature, names)| names.iter().map(|name| (name, entry(signature, name), true)));
+    let table: Table =
+        toml::from_str(include_str!("../../../../rules/c_library.toml")).expect("a test reads the table");
+    let entry =
+        |signature: &str, result: &str| Entry { signature: signature.into(), result: result.into(), stores: vec![] };
+    let same =
+        table.same.iter().flat_map(|(signature, names)| names.iter().map(|name| (name, entry(signature, name), true)));
     let helpers = (table.helpers.iter())
         .flat_map(|(signature, names)| names.iter().map(|(name, helper)| (name, entry(signature, helper), false)));
     let storing = table.storing.iter().map(|(name, entry)| (name, entry.clone(), false));
     let mut functions = HashMap::new();
     for (name, entry, is_same) in same.chain(helpers).chain(storing) {
-        let is_family = !entry.signature.contains("any") && ["real", "complex"].iter().any(|word| entry.signature.contains(word));
+        let is_family =
+            !entry.signature.contains("any") && ["real", "complex"].iter().any(|word| entry.signature.contains(word));
         for (suffix, bytes) in [("", 8), ("f", 4), ("l", 16)].into_iter().take(if is_family { 3 } else { 1 }) {
             let mut entry = entry.clone();
             if is_same && bytes == 4 {
@@ -104,7 +108,12 @@ impl Lowerer<'_> {
         arguments.iter().map(|argument| self.value(argument)).collect()
     }
 
-    pub(super) fn library_call(&mut self, function: &Function, mut arguments: Vec<Expr>, place: &Place) -> Lowered<Expr> {
+    pub(super) fn library_call(
+        &mut self,
+        function: &Function,
+        mut arguments: Vec<Expr>,
+        place: &Place,
+    ) -> Lowered<Expr> {
         let Entry { signature, result, stores } = &function.entry;
         if arguments.len() != function.parameters().count() + stores.len() {
             return Err(invalid(place, "this call has the wrong number of arguments"));
@@ -116,7 +125,8 @@ impl Lowerer<'_> {
             _ => function.bytes,
         };
         let given = function.parameters().zip(arguments).filter(|(word, _)| *word != "text");
-        let mut arguments = given.map(|(word, value)| self.converted(value, &named_type(word, bytes))).collect::<Lowered<Vec<_>>>()?;
+        let mut arguments =
+            given.map(|(word, value)| self.converted(value, &named_type(word, bytes))).collect::<Lowered<Vec<_>>>()?;
         if !stores.is_empty() {
             arguments = arguments.into_iter().map(|argument| self.settled("argument", argument)).collect();
         }
@@ -131,7 +141,12 @@ impl Lowerer<'_> {
             ("fmin" | "fminf", [left, right]) => Expr::binary(BinaryOp::Min, left.clone(), right.clone()),
             ("<" | "<=" | ">" | ">=", [left, right]) => self.binary(result, left.clone(), right.clone())?,
             ("", _) => Expr::new(ExprKind::Absent, ty, place),
-            (_, []) => intrinsic(if bytes == 4 { format!("{result}<float>") } else { result.clone() }.as_str(), arguments, ty, place),
+            (_, []) => intrinsic(
+                if bytes == 4 { format!("{result}<float>") } else { result.clone() }.as_str(),
+                arguments,
+                ty,
+                place,
+            ),
             _ => intrinsic(result, arguments, ty, place),
         };
         Ok(if value.ty == Type::Bool { cast(value, &Type::INT) } else { value })

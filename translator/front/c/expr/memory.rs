@@ -10,7 +10,13 @@ use crate::ir::{BinaryOp, Expr, ExprKind, Loop, LoopEnd, Place, Stmt, StmtKind, 
 const BYTE: Type = Type::Unsigned(1);
 
 impl Lowerer<'_> {
-    pub(super) fn copy_memory(&mut self, target: &ast::Expr, source: &ast::Expr, bytes: &ast::Expr, place: &Place) -> Lowered<()> {
+    pub(super) fn copy_memory(
+        &mut self,
+        target: &ast::Expr,
+        source: &ast::Expr,
+        bytes: &ast::Expr,
+        place: &Place,
+    ) -> Lowered<()> {
         let (target, source) = (self.repeatable(target)?, self.repeatable(source)?);
         let ty = target.ty.indexed().filter(|ty| source.ty.indexed() == Some(ty) && !ty.is_array()).cloned();
         let (ty, count) = self.elements(ty, bytes)?;
@@ -18,7 +24,13 @@ impl Lowerer<'_> {
         self.fill(target, ty, count, place, |index| element(source, index))
     }
 
-    pub(super) fn set_memory(&mut self, target: &ast::Expr, byte: &ast::Expr, bytes: &ast::Expr, place: &Place) -> Lowered<()> {
+    pub(super) fn set_memory(
+        &mut self,
+        target: &ast::Expr,
+        byte: &ast::Expr,
+        bytes: &ast::Expr,
+        place: &Place,
+    ) -> Lowered<()> {
         let (target, byte) = (self.repeatable(target)?, self.integer(byte)?);
         let byte = self.settled("byte", byte);
         let ty = target.ty.indexed().filter(|ty| is_arithmetic(ty) && byte.kind == ExprKind::Int(0)).cloned();

@@ -66,7 +66,9 @@ impl Lowerer<'_> {
             }
             Kind::OffsetOf(name, member) => Ok(self.type_name(name).and_then(|ty| self.offset_of(&ty, member))?.0),
             Kind::Call(function, arguments) => self.call(function, arguments, place),
-            Kind::Generic(control, choices) => self.generic(control, choices, place).and_then(|chosen| self.expr(chosen)),
+            Kind::Generic(control, choices) => {
+                self.generic(control, choices, place).and_then(|chosen| self.expr(chosen))
+            }
             Kind::Statements(body) => self.statements_value(body, place),
             _ => Err(unsupported(place, "assembly or a variable argument list")),
         }
@@ -193,7 +195,9 @@ fn offset_sum(op: BinaryOp, left: Expr, right: Expr) -> Expr {
 pub fn element(pointer: Expr, subscript: Expr) -> Lowered<Expr> {
     let place = pointer.place.clone();
     let ty = match pointer.ty.indexed() {
-        Some(Type::Void) => return Err(unsupported(&place, "following a pointer to `void` or to a type that the device lacks")),
+        Some(Type::Void) => {
+            return Err(unsupported(&place, "following a pointer to `void` or to a type that the device lacks"));
+        }
         Some(ty) if subscript.ty.is_integer() => ty.clone(),
         _ => return Err(invalid(&place, "a pointer or an array, and an integer subscript, are needed here")),
     };

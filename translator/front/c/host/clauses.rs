@@ -81,7 +81,9 @@ impl Lowerer<'_> {
             Some(binding) => matches!(binding, Binding::Type(_)),
             None => frame.file.outline.is_type(name),
         };
-        self.parser.expression(&tokens, &is_type).ok_or_else(|| invalid(&fragment.place, format!("`{text}` cannot be parsed")))
+        self.parser
+            .expression(&tokens, &is_type)
+            .ok_or_else(|| invalid(&fragment.place, format!("`{text}` cannot be parsed")))
     }
 
     /// The host compiler evaluates a bound, so only an unknown name in it is an error.
@@ -103,7 +105,9 @@ impl Lowerer<'_> {
     /// The declared length of an array, or of a parameter that is declared as one, with its text for the host.
     fn declared_length(&self, base: &Expr, ty: &Type, text: &str) -> Option<(Expr, String)> {
         match ty {
-            Type::Row { length, .. } => Some(((**length.as_ref()?).clone(), format!("sizeof {text} / sizeof {text}[0]"))),
+            Type::Row { length, .. } => {
+                Some(((**length.as_ref()?).clone(), format!("sizeof {text} / sizeof {text}[0]")))
+            }
             _ if *ty == base.ty => self.variables.get(&base.as_variable()?)?.first_length.clone(),
             _ => None,
         }
@@ -121,14 +125,21 @@ impl Lowerer<'_> {
             return Err(invalid(&fragment.place, format!("`{}` is no variable", fragment.text)));
         }
         let text = fragment.text[base_range].to_owned();
-        if whole && dimensions.is_empty() && base.ty.is_pointer() && self.declared_length(&base, &base.ty, &text).is_some() {
+        if whole
+            && dimensions.is_empty()
+            && base.ty.is_pointer()
+            && self.declared_length(&base, &base.ty, &text).is_some()
+        {
             dimensions.push((None, Length::Rest));
         }
         let (mut ty, mut spans, mut section) = (base.ty.clone(), Vec::new(), Some(Vec::new()));
         for dimension in &dimensions {
             let element = format!("({text}){}", "[0]".repeat(spans.len()));
             let (span, bounds) = self.dimension(fragment, dimension, &base, &ty, &element)?;
-            ty = ty.indexed().cloned().ok_or_else(|| invalid(&fragment.place, format!("`{text}` has fewer dimensions than its subarray")))?;
+            ty = ty
+                .indexed()
+                .cloned()
+                .ok_or_else(|| invalid(&fragment.place, format!("`{text}` has fewer dimensions than its subarray")))?;
             spans.push(span);
             section = section.zip(bounds).map(|(earlier, bounds)| [earlier, vec![bounds]].concat());
         }
@@ -149,7 +160,9 @@ impl Lowerer<'_> {
         text: &str,
     ) -> Lowered<(HostSpan, Option<Span>)> {
         let number = |value: i32| (Some(Expr::int(value, Type::LONG, &fragment.place)), value.to_string());
-        let mut given = |range: &Range<usize>| Ok((self.bound(fragment, range)?, fragment.text[range.clone()].to_owned()));
+        let mut given = |range: &Range<usize>| {
+            self.bound(fragment, range).map(|value| (value, fragment.text[range.clone()].to_owned()))
+        };
         let (first, start) = start.as_ref().map_or(Ok(number(0)), &mut given)?;
         let (count, length) = match length {
             Length::Given(range) => given(range)?,
@@ -159,8 +172,14 @@ impl Lowerer<'_> {
                     let message = format!("`{}` needs a length, because the declaration gives none", fragment.text);
                     Diagnostic::error("subarray-length", &fragment.place, message).help("write it as `[start:length]`")
                 })?;
-                let rest = |first: Expr| Expr::binary(BinaryOp::Subtract, cast(whole.clone(), &Type::LONG), cast(first, &Type::LONG));
-                if start == "0" { (Some(whole), whole_text) } else { (first.clone().map(rest), format!("({whole_text}) - ({start})")) }
+                let rest = |first: Expr| {
+                    Expr::binary(BinaryOp::Subtract, cast(whole.clone(), &Type::LONG), cast(first, &Type::LONG))
+                };
+                if start == "0" {
+                    (Some(whole), whole_text)
+                } else {
+                    (first.clone().map(rest), format!("({whole_text}) - ({start})"))
+                }
             }
         };
         let last = first.clone().zip(count).map(|(first, count)| self.last_of(first, count)).filter(is_understood);
@@ -176,13 +195,16 @@ impl Scope for Lowerer<'_> {
 
     fn integer(&mut self, text: &Fragment) -> Lowered<Expr> {
         let value = self.bound(text, &(0..text.text.len()))?.map(|value| self.folded(value));
-        value.ok_or_else(|| invalid(&text.place, format!("`{}` is no integer expression that is free of calls", text.text)))
+        value.ok_or_else(|| {
+            invalid(&text.place, format!("`{}` is no integer expression that is free of calls", text.text))
+        })
     }
 
     fn variables(&mut self, text: &Fragment) -> Lowered<Vec<Variable>> {
         let Entry { base, section, .. } = self.entry(text, true)?;
         self.check_type(&base.ty, &format!("`{}`", text.text), &text.place)?;
-        let section = section.ok_or_else(|| invalid(&text.place, "the bounds here must be integers that are free of calls"))?;
+        let section =
+            section.ok_or_else(|| invalid(&text.place, "the bounds here must be integers that are free of calls"))?;
         Ok(vec![Variable { base, section }])
     }
 
@@ -196,6 +218,14 @@ impl Scope for Lowerer<'_> {
             return Ok(Vec::new());
         }
         let variable = section.map(|section| Variable { base, section });
-        Ok(vec![DataItem { action, zero: false, place: text.place.clone(), text: text.text.clone(), host, symbol, variable }])
+        Ok(vec![DataItem {
+            action,
+            zero: false,
+            place: text.place.clone(),
+            text: text.text.clone(),
+            host,
+            symbol,
+            variable,
+        }])
     }
 }

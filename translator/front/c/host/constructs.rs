@@ -4,20 +4,29 @@ use super::super::syntax::{self as ast, StmtKind as Kind};
 use super::super::{Lowered, Lowerer};
 use super::{Walk, acts_on_host};
 use crate::front::directive::{self, Directive, Name};
-use crate::ir::{Construct, ConstructKind, DataAction, DataItem, HostEvent, HostName, Procedure, Region, Site, Storage};
+use crate::ir::{
+    Construct, ConstructKind, DataAction, DataItem, HostEvent, HostName, Procedure, Region, Site, Storage,
+};
 use std::ops::Range;
 use std::rc::Rc;
 
 impl Lowerer<'_> {
     /// Deals with a directive and what it covers, and gives the statements that are left.
-    pub(super) fn host_directive<'s>(&mut self, position: usize, rest: &'s [ast::Stmt], braced: bool, walk: &mut Walk) -> &'s [ast::Stmt] {
+    pub(super) fn host_directive<'s>(
+        &mut self,
+        position: usize,
+        rest: &'s [ast::Stmt],
+        braced: bool,
+        walk: &mut Walk,
+    ) -> &'s [ast::Stmt] {
         let file = Rc::clone(&self.frame.file);
         let length = ast::statement_length(rest);
         let Some(directive) = &file.directives[position] else {
             // It may have been a compute construct, whose loops are then not out of place.
             let end = length.map_or(0, |length| rest[length - 1].range.end);
             let inner = file.directives_in(&(file.source.directives[position].range.start..end));
-            walk.seen.extend(inner.filter(|&at| file.directives[at].as_ref().is_some_and(|inner| !acts_on_host(inner))));
+            walk.seen
+                .extend(inner.filter(|&at| file.directives[at].as_ref().is_some_and(|inner| !acts_on_host(inner))));
             return rest;
         };
         if !acts_on_host(directive) {
@@ -30,9 +39,10 @@ impl Lowerer<'_> {
             self.report(result);
             return rest;
         }
-        let Some((covered, rest)) = length.map(|length| rest.split_at(length)).filter(|(covered, _)| {
-            !matches!(covered[covered.len() - 1].kind, Kind::Declaration(_))
-        }) else {
+        let Some((covered, rest)) = length
+            .map(|length| rest.split_at(length))
+            .filter(|(covered, _)| !matches!(covered[covered.len() - 1].kind, Kind::Declaration(_)))
+        else {
             self.diagnostics.push(directive.misplaced("is not followed by a statement"));
             return rest;
         };
@@ -44,7 +54,9 @@ impl Lowerer<'_> {
         walk.seen.extend(file.directives_in(&range));
         if !directive.broken {
             let construct = self.compute(directive, covered, range, walk);
-            self.report(construct).into_iter().for_each(|construct| drop(add(construct, walk)));
+            if let Some(construct) = self.report(construct) {
+                add(construct, walk);
+            }
         }
         rest
     }
@@ -54,7 +66,8 @@ impl Lowerer<'_> {
             return Ok(());
         }
         if !braced {
-            let error = directive.misplaced("cannot be the body of an `if` or a loop, or stand between a directive and its statement");
+            let error = directive
+                .misplaced("cannot be the body of an `if` or a loop, or stand between a directive and its statement");
             return Err(error.help("put braces around it and the statements that belong with it"));
         }
         let mut construct = directive::construct(directive, self)?;
@@ -68,7 +81,11 @@ impl Lowerer<'_> {
         } else if construct.data.iter().all(is_static_local) {
             // The device copy must outlive the call, as the variable does.
             construct.kind = ConstructKind::Declare;
-            construct.data.iter().flat_map(|item| item.symbol).for_each(|symbol| self.unit.symbols[symbol].declared = true);
+            construct
+                .data
+                .iter()
+                .flat_map(|item| item.symbol)
+                .for_each(|symbol| self.unit.symbols[symbol].declared = true);
             add(construct, walk);
         } else {
             construct.kind = ConstructKind::Data { ends: Vec::new() };
@@ -79,14 +96,16 @@ impl Lowerer<'_> {
     }
 
     fn data_construct(&mut self, directive: &Directive, covered: &[ast::Stmt], range: &Range<usize>, walk: &mut Walk) {
-        let construct = self.check_edges(directive, covered, range).and_then(|()| directive::construct(directive, self));
+        let construct =
+            self.check_edges(directive, covered, range).and_then(|()| directive::construct(directive, self));
         let Some(mut construct) = self.report(construct).filter(|_| !directive.broken) else {
             return self.host_list(covered, false, walk);
         };
         construct.site.before.push("{".to_owned());
         let end = Site { replaced: range.end..range.end, before: Vec::new(), after: vec!["}".to_owned()] };
         let is_data = directive.name == Name::Data;
-        construct.kind = if is_data { ConstructKind::Data { ends: vec![end] } } else { ConstructKind::HostData { end } };
+        construct.kind =
+            if is_data { ConstructKind::Data { ends: vec![end] } } else { ConstructKind::HostData { end } };
         let position = add(construct, walk);
         walk.enclosing.extend(is_data.then_some(position));
         self.host_list(covered, false, walk);
@@ -94,7 +113,13 @@ impl Lowerer<'_> {
         walk.events.push(HostEvent::EndData(position));
     }
 
-    fn compute(&mut self, directive: &Directive, covered: &[ast::Stmt], range: Range<usize>, walk: &Walk) -> Lowered<Construct> {
+    fn compute(
+        &mut self,
+        directive: &Directive,
+        covered: &[ast::Stmt],
+        range: Range<usize>,
+        walk: &Walk,
+    ) -> Lowered<Construct> {
         self.check_edges(directive, covered, &range)?;
         let mut construct = directive::construct(directive, self)?;
         let body = self.device_body(&range, |this| match directive.name {
@@ -144,9 +169,11 @@ impl Lowerer<'_> {
         device_pointers.extend(construct.data.extract_if(.., |item| item.action == DataAction::DevicePointer));
         let lasting = [DataAction::Create, DataAction::CopyIn, DataAction::Link];
         if construct.data.iter().any(|item| !lasting.contains(&item.action)) {
-            return Err(directive.misplaced("at file scope takes only `create`, `copyin`, `deviceptr`, `device_resident` and `link`"));
+            return Err(directive
+                .misplaced("at file scope takes only `create`, `copyin`, `deviceptr`, `device_resident` and `link`"));
         }
-        let root = |item: &DataItem| item.symbol.map(|symbol| self.unit.symbols[symbol].name.clone()).unwrap_or_default();
+        let root =
+            |item: &DataItem| item.symbol.map(|symbol| self.unit.symbols[symbol].name.clone()).unwrap_or_default();
         construct.data.retain(|item| file.defines_variable(&root(item)));
         let Some(first) = construct.data.first().map(root) else { return Ok(()) };
         let identifier = |text: String| text.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
@@ -159,7 +186,13 @@ impl Lowerer<'_> {
         if self.unit.procedures.iter().any(|other| other.startup.as_ref() == Some(&link_name)) {
             return Err(directive.misplaced(&format!("names `{first}`, which an earlier one has declared")));
         }
-        self.unit.procedures.push(Procedure { name, place, constructs: vec![construct], host, startup: Some(link_name) });
+        self.unit.procedures.push(Procedure {
+            name,
+            place,
+            constructs: vec![construct],
+            host,
+            startup: Some(link_name),
+        });
         Ok(())
     }
 }

@@ -71,7 +71,14 @@ impl Lowerer<'_> {
         walk.events.push(HostEvent::BranchEnd);
     }
 
-    fn loop_events(&mut self, range: &Range<usize>, test: Option<&ast::Expr>, body: &[ast::Stmt], step: Option<&ast::Expr>, walk: &mut Walk) {
+    fn loop_events(
+        &mut self,
+        range: &Range<usize>,
+        test: Option<&ast::Expr>,
+        body: &[ast::Stmt],
+        step: Option<&ast::Expr>,
+        walk: &mut Walk,
+    ) {
         test.into_iter().for_each(|test| self.evaluate_on_host(test, walk));
         walk.events.push(HostEvent::LoopStart(self.place(range)));
         self.host_body(body, false, walk);
@@ -80,10 +87,18 @@ impl Lowerer<'_> {
     }
 
     fn declaration_events(&mut self, declaration: &ast::Declaration, walk: &mut Walk) {
-        declaration.declarators.iter().flat_map(ast::Declarator::lengths).for_each(|length| self.evaluate_on_host(length, walk));
+        declaration
+            .declarators
+            .iter()
+            .flat_map(ast::Declarator::lengths)
+            .for_each(|length| self.evaluate_on_host(length, walk));
         self.host_declaration(declaration);
         for declarator in &declaration.declarators {
-            declarator.initializer.iter().flat_map(Initializer::values).for_each(|value| self.evaluate_on_host(value, walk));
+            declarator
+                .initializer
+                .iter()
+                .flat_map(Initializer::values)
+                .for_each(|value| self.evaluate_on_host(value, walk));
             if let (Some(name), Some(_), false) = (&declarator.name, &declarator.initializer, declaration.has("static"))
                 && let Some(symbol) = self.host_variable(&name.text)
             {
@@ -109,13 +124,20 @@ impl Lowerer<'_> {
         let clauses = &directive.clauses;
         let items = clauses.data.iter().map(|entry| &entry.item).chain(&clauses.private).chain(&clauses.firstprivate);
         let waits = clauses.waits.iter().flat_map(|wait| wait.queues.iter().chain(&wait.device));
-        let optional = [&clauses.condition, &clauses.num_workers, &clauses.vector_length, &clauses.device_num, &clauses.default_async];
+        let optional = [
+            &clauses.condition,
+            &clauses.num_workers,
+            &clauses.vector_length,
+            &clauses.device_num,
+            &clauses.default_async,
+        ];
         let nested = [&clauses.on_host, &clauses.queue].into_iter().flatten();
         let values = optional.into_iter().chain(nested).flatten().chain(&clauses.num_gangs).chain(waits);
         for (fragment, first) in items.map(|item| (item, 1)).chain(values.map(|value| (value, 0))) {
             let tokens = Tokens::new(&fragment.text, fragment.offset, &[]);
             for at in tokens.names(first..tokens.len()) {
-                let symbol = self.host_variable(tokens.text(at)).filter(|symbol| self.unit.symbols[*symbol].ty.is_integer());
+                let symbol =
+                    self.host_variable(tokens.text(at)).filter(|symbol| self.unit.symbols[*symbol].ty.is_integer());
                 walk.events.extend(symbol.map(|symbol| HostEvent::Read(symbol, fragment.place.clone())));
             }
         }
@@ -126,7 +148,11 @@ impl Lowerer<'_> {
         let mut escaping = Vec::new();
         self.use_expr(expr, Use::Read, &mut escaping, walk);
         if !escaping.is_empty() {
-            walk.events.push(HostEvent::Call { name: String::new(), symbols: escaping, place: self.place(&expr.range) });
+            walk.events.push(HostEvent::Call {
+                name: String::new(),
+                symbols: escaping,
+                place: self.place(&expr.range),
+            });
         }
     }
 
@@ -134,7 +160,10 @@ impl Lowerer<'_> {
         match &expr.kind {
             ExprKind::Name(_) | ExprKind::Index(..) | ExprKind::Member(..) | ExprKind::Dereference(_) => {
                 let Some(part) = self.host_part(expr, escaping, walk) else { return };
-                let holds_address = part.ty.as_ref().is_none_or(|ty| ty.is_array() || matches!(ty, Type::Opaque(_)) || self.holds_pointers(ty));
+                let holds_address = part
+                    .ty
+                    .as_ref()
+                    .is_none_or(|ty| ty.is_array() || matches!(ty, Type::Opaque(_)) || self.holds_pointers(ty));
                 if how == Use::Address || holds_address && how != Use::Write {
                     escaping.push(part.symbol);
                 } else if how != Use::Write {
@@ -152,10 +181,20 @@ impl Lowerer<'_> {
             }
             ExprKind::Call(function, arguments) => {
                 let mut symbols = Vec::new();
-                arguments.iter().chain([&**function]).for_each(|part| self.use_expr(part, Use::Read, &mut symbols, walk));
+                arguments
+                    .iter()
+                    .chain([&**function])
+                    .for_each(|part| self.use_expr(part, Use::Read, &mut symbols, walk));
                 let name = function.as_name().unwrap_or_default();
-                if !symbols.is_empty() || !is_library_function(name) || self.frame.file.outline.definition(name).is_some() {
-                    walk.events.push(HostEvent::Call { name: name.to_owned(), symbols, place: self.place(&expr.range) });
+                if !symbols.is_empty()
+                    || !is_library_function(name)
+                    || self.frame.file.outline.definition(name).is_some()
+                {
+                    walk.events.push(HostEvent::Call {
+                        name: name.to_owned(),
+                        symbols,
+                        place: self.place(&expr.range),
+                    });
                 }
             }
             ExprKind::Binary("&&" | "||", ..) | ExprKind::Conditional { .. } | ExprKind::Generic(..) => {
@@ -212,7 +251,8 @@ impl Lowerer<'_> {
 
     /// Leaves out the variables that no construct uses.
     pub(super) fn relevant_events(&self, mut events: Vec<HostEvent>, constructs: &[Construct]) -> Vec<HostEvent> {
-        let named = constructs.iter().filter_map(Construct::region).flat_map(|region| region.host_names.keys().copied());
+        let named =
+            constructs.iter().filter_map(Construct::region).flat_map(|region| region.host_names.keys().copied());
         let moved = constructs.iter().flat_map(|construct| &construct.data).filter_map(|item| item.symbol);
         let used: std::collections::HashSet<SymbolId> = named.chain(moved).collect();
         // What the host does through another pointer, it may do to any of them.

@@ -32,7 +32,12 @@ fn crossing<'s>(node: Node<'s>, mut within: Within, labels: &HashSet<&str>) -> O
 }
 
 impl Lowerer<'_> {
-    pub(super) fn check_edges(&self, directive: &Directive, covered: &[ast::Stmt], range: &Range<usize>) -> Lowered<()> {
+    pub(super) fn check_edges(
+        &self,
+        directive: &Directive,
+        covered: &[ast::Stmt],
+        range: &Range<usize>,
+    ) -> Lowered<()> {
         let (mut labels, mut entry) = (HashSet::new(), None);
         ast::walk(covered, &mut |node| {
             if let Node::Stmt(ast::Stmt { kind: Kind::Label(label), .. }) = node {

@@ -71,9 +71,11 @@ impl Lowerer<'_> {
         let file = Rc::clone(&self.frame.file);
         let Some(directive) = &file.directives[position] else { return };
         let name = self.function_name(item);
-        let is_routine = file.routine_directive(name).is_some() || self.routines.called.contains(&item) || file.is_bound(name);
+        let is_routine =
+            file.routine_directive(name).is_some() || self.routines.called.contains(&item) || file.is_bound(name);
         if acts_on_host(directive) {
-            self.diagnostics.push(invalid(&directive.place, "the statement that holds this directive cannot be parsed"));
+            self.diagnostics
+                .push(invalid(&directive.place, "the statement that holds this directive cannot be parsed"));
         } else if directive.name == Name::Loop && !is_routine {
             let error = directive.misplaced("is outside any compute construct");
             self.diagnostics.push(error.help("write `parallel loop`, or give the function a `routine` directive"));
@@ -85,7 +87,8 @@ impl Lowerer<'_> {
         let file = Rc::clone(&self.frame.file);
         for (position, item) in file.outline.items.iter().enumerate() {
             let directive = file.routine_directive(self.function_name(position));
-            if matches!(item.kind, ItemKind::Function { .. }) && directive.is_some_and(|own| own.bound_name().is_none()) {
+            if matches!(item.kind, ItemKind::Function { .. }) && directive.is_some_and(|own| own.bound_name().is_none())
+            {
                 drop(self.routine(&file, position, None));
             }
         }

@@ -2,7 +2,9 @@
 
 use super::super::Lowerer;
 use super::super::names::Binding;
-use crate::ir::{self, Construct, Expr, ExprKind, HostName, Region, RoutineId, Stmt, StmtKind, SymbolId, Unit, Variable};
+use crate::ir::{
+    self, Construct, Expr, ExprKind, HostName, Region, RoutineId, Stmt, StmtKind, SymbolId, Unit, Variable,
+};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// Gathers the symbols that code names, in its routines and in the lengths of its types too.
@@ -60,14 +62,21 @@ impl Named<'_> {
 
 impl Lowerer<'_> {
     /// `around` holds the construct itself and those that enclose it.
-    pub(super) fn host_names(&mut self, region: &Region, around: &[&Construct], offset: usize) -> BTreeMap<SymbolId, HostName> {
+    pub(super) fn host_names(
+        &mut self,
+        region: &Region,
+        around: &[&Construct],
+        offset: usize,
+    ) -> BTreeMap<SymbolId, HostName> {
         let mut named = Named { unit: &self.unit, symbols: BTreeSet::new(), routines: HashSet::new() };
         named.body(&region.body);
         named.variables(region.private.iter().chain(&region.firstprivate));
         named.variables(region.reductions.iter().map(|each| &each.variable));
         let used = named.symbols.clone();
         let items = around.iter().flat_map(|construct| &construct.data);
-        named.variables(items.filter(|item| item.symbol.is_some_and(|root| used.contains(&root))).flat_map(|item| &item.variable));
+        named.variables(
+            items.filter(|item| item.symbol.is_some_and(|root| used.contains(&root))).flat_map(|item| &item.variable),
+        );
         let symbols = named.symbols;
         symbols.into_iter().filter_map(|symbol| Some((symbol, self.host_name(symbol, offset)?))).collect()
     }
@@ -85,7 +94,8 @@ impl Lowerer<'_> {
         let in_scope = self.local(&name).is_some()
             || file.outline.declarations(&name).first().is_some_and(|&item| file.item_range(item).start < offset);
         match in_scope {
-            true => matches!(self.lookup(&name), Some(Binding::Variable(found)) if found == symbol).then_some(HostName::Visible(name)),
+            true => matches!(self.lookup(&name), Some(Binding::Variable(found)) if found == symbol)
+                .then_some(HostName::Visible(name)),
             false => info.is_external.then_some(HostName::External(name)),
         }
     }

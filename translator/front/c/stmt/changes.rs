@@ -76,7 +76,8 @@ impl Lowerer<'_> {
         let is_hidden = |touch: &Touch| {
             known(touch).is_some()
                 && touch.root.is_some_and(|root| {
-                    self.unit.symbols[root].aliasing == Aliasing::None || touch.pointers == 0 && self.has(root, |info| info.is_private)
+                    self.unit.symbols[root].aliasing == Aliasing::None
+                        || touch.pointers == 0 && self.has(root, |info| info.is_private)
                 })
         };
         match (known(one), known(other)) {
@@ -88,7 +89,8 @@ impl Lowerer<'_> {
 
 /// Whether the types and the members allow two objects to overlap.
 fn may_share(one: &Expr, other: &Expr) -> bool {
-    if let (ExprKind::Member { base: a, field: first }, ExprKind::Member { base: b, field: second }) = (&one.kind, &other.kind)
+    if let (ExprKind::Member { base: a, field: first }, ExprKind::Member { base: b, field: second }) =
+        (&one.kind, &other.kind)
         && a.ty == b.ty
     {
         return first == second;
@@ -108,10 +110,14 @@ impl Changes<'_> {
     }
 
     pub fn reach(&self, lowerer: &Lowerer, expr: &Expr) -> bool {
-        let is_private = |touch: &Touch| touch.pointers == 0 && touch.root.is_some_and(|root| lowerer.has(root, |info| info.is_private || info.is_enumerator));
+        let is_private = |touch: &Touch| {
+            touch.pointers == 0
+                && touch.root.is_some_and(|root| lowerer.has(root, |info| info.is_private || info.is_enumerator))
+        };
         let changed = |part: &Expr| {
             if let Some(symbol) = part.as_variable().filter(|_| part.ty.is_scalar())
-                && (self.indices.contains(&symbol) || self.writes.iter().any(|write| write.object.as_variable() == Some(symbol)))
+                && (self.indices.contains(&symbol)
+                    || self.writes.iter().any(|write| write.object.as_variable() == Some(symbol)))
             {
                 return true;
             }
@@ -121,10 +127,14 @@ impl Changes<'_> {
             }
             let read = lowerer.touch(part);
             let is_const = part.as_variable().is_some_and(|symbol| lowerer.has(symbol, |info| info.is_fixed));
-            !is_const && !is_private(&read) && (self.anything || self.writes.iter().any(|write| lowerer.may_overlap(&read, write)))
+            !is_const
+                && !is_private(&read)
+                && (self.anything || self.writes.iter().any(|write| lowerer.may_overlap(&read, write)))
         };
         // A routine may read whatever is not private.
-        let feeds_call = !self.only_plain && calls_routine(expr) && (self.leave_function(lowerer) || !self.writes.iter().all(is_private));
+        let feeds_call = !self.only_plain
+            && calls_routine(expr)
+            && (self.leave_function(lowerer) || !self.writes.iter().all(is_private));
         feeds_call || expr.any(&changed)
     }
 }

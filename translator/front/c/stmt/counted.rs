@@ -77,7 +77,9 @@ fn comparison(test: &Expr, index: SymbolId) -> Option<(BinaryOp, &Expr)> {
 
 /// The position of the last statement of the loop's first clause, if it gives the index its value.
 fn start_of(start: &[Stmt], index: SymbolId) -> Option<(usize, &Expr)> {
-    let at = start.iter().rposition(|stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable() == Some(index)))?;
+    let at = start.iter().rposition(
+        |stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable() == Some(index)),
+    )?;
     let StmtKind::Assign { value, .. } = &start[at].kind else { return None };
     Some((at, value))
 }
@@ -111,7 +113,10 @@ impl Lowerer<'_> {
             (_, Type::Real(bytes)) => *bytes == 8 && op != NotEqual,
             (Type::Int(_) | Type::Char, Type::Unsigned(_)) => upwards && start.is_some_and(|start| start >= 0),
             // An unsigned index that passes zero wraps round.
-            (Type::Unsigned(_), _) if !upwards => self.evaluate(&step) == Some(-1) && (op != GreaterEqual || self.evaluate(limit).is_some_and(|last| last > 0)),
+            (Type::Unsigned(_), _) if !upwards => {
+                self.evaluate(&step) == Some(-1)
+                    && (op != GreaterEqual || self.evaluate(limit).is_some_and(|last| last > 0))
+            }
             (Type::Unsigned(..8), _) => op != NotEqual,
             _ => true,
         };
@@ -138,15 +143,30 @@ impl Lowerer<'_> {
         let Parts { id, start: mut before, body, .. } = parts;
         let Counting { index, limit, end, step } = counting;
         let variable = self.unit.variable(index, place);
-        let mut counted = Loop { id, index, owns_index: false, start: variable.clone(), limit, end, step, body, directive: None, concurrent: false };
+        let mut counted = Loop {
+            id,
+            index,
+            owns_index: false,
+            start: variable.clone(),
+            limit,
+            end,
+            step,
+            body,
+            directive: None,
+            concurrent: false,
+        };
         if let Some((at, start)) = start_of(&before, index) {
             let rest = &before[at + 1..];
             let mut names_index = false;
             crate::ir::walk_exprs(rest, &mut |part| names_index |= part.as_variable() == Some(index));
-            if !names_index && !self.changes(rest, false).reach(self, start) && (rest.is_empty() || !calls_routine(start)) {
+            if !names_index
+                && !self.changes(rest, false).reach(self, start)
+                && (rest.is_empty() || !calls_routine(start))
+            {
                 counted.start = start.clone();
                 before.remove(at);
-                let declaration = before.iter().position(|stmt| matches!(stmt.kind, StmtKind::Declare(own) if own == index));
+                let declaration =
+                    before.iter().position(|stmt| matches!(stmt.kind, StmtKind::Declare(own) if own == index));
                 counted.owns_index = declaration.map(|at| before.remove(at)).is_some();
             }
         }

@@ -12,11 +12,15 @@ impl Lowerer<'_> {
         let file = Rc::clone(&self.frame.file);
         let Some(directive) = file.directives[position].as_ref().filter(|directive| !directive.broken) else {
             let place = self.place(&file.source.directives[position].range);
-            let own = file.faults.iter().find(|fault| fault.is_error() && fault.place.file == place.file && fault.place.line >= place.line);
+            let own = file
+                .faults
+                .iter()
+                .find(|fault| fault.is_error() && fault.place.file == place.file && fault.place.line >= place.line);
             return Err(own.cloned().unwrap_or_else(|| invalid(&place, "this directive is not understood")));
         };
         let covered = || {
-            let length = ast::statement_length(rest).ok_or_else(|| directive.misplaced("is not followed by a statement"));
+            let length =
+                ast::statement_length(rest).ok_or_else(|| directive.misplaced("is not followed by a statement"));
             length.map(|length| rest.split_at(length))
         };
         match directive.name {
@@ -29,7 +33,11 @@ impl Lowerer<'_> {
 
     pub(in super::super) fn directed_loop(&mut self, directive: &Directive, covered: &[ast::Stmt]) -> Lowered<()> {
         let body = match covered {
-            [ast::Stmt { kind: Kind::Block(inner), .. }] if matches!(inner[..], [ast::Stmt { kind: Kind::For(_), .. }]) => inner,
+            [ast::Stmt { kind: Kind::Block(inner), .. }]
+                if matches!(inner[..], [ast::Stmt { kind: Kind::For(_), .. }]) =>
+            {
+                inner
+            }
             _ => covered,
         };
         let clauses = directive::loop_directive(directive, self)?;

@@ -24,7 +24,14 @@ fn exit_unless(test: Expr, id: LoopId) -> Stmt {
 }
 
 impl Lowerer<'_> {
-    fn loop_parts(&mut self, start: Vec<Stmt>, test: Option<&ast::Expr>, step: Option<&ast::Expr>, body: &[ast::Stmt], place: &Place) -> Lowered<Parts> {
+    fn loop_parts(
+        &mut self,
+        start: Vec<Stmt>,
+        test: Option<&ast::Expr>,
+        step: Option<&ast::Expr>,
+        body: &[ast::Stmt],
+        place: &Place,
+    ) -> Lowered<Parts> {
         let id = self.unit.new_loop();
         let always = Expr::int(1, Type::Bool, place);
         let (before_test, test) = self.collect(|this| test.map_or(Ok(always), |test| this.condition(test)))?;

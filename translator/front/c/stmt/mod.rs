@@ -33,7 +33,9 @@ fn declare_first(list: Vec<Stmt>, unit: &ir::Unit) -> Vec<Stmt> {
         return list;
     }
     let movable = |stmt: &Stmt| match stmt.kind {
-        StmtKind::Declare(symbol) => unit.symbols[symbol].ty.bounds().iter().all(|length| length.constant(unit).is_some()),
+        StmtKind::Declare(symbol) => {
+            unit.symbols[symbol].ty.bounds().iter().all(|length| length.constant(unit).is_some())
+        }
         _ => false,
     };
     let (mut declarations, rest): (Vec<_>, Vec<_>) = list.into_iter().partition(movable);
@@ -65,14 +67,20 @@ fn check_gotos<'s>(body: &'s [Stmt], outer: &HashSet<&'s Label>) -> Lowered<()> 
     let mut visible = outer.clone();
     reachable(body, &mut visible);
     body.iter().try_for_each(|stmt| match &stmt.kind {
-        StmtKind::Goto(label) if !visible.contains(label) => Err(unsupported(&stmt.place, "a `goto` into a loop, or to no label,")),
+        StmtKind::Goto(label) if !visible.contains(label) => {
+            Err(unsupported(&stmt.place, "a `goto` into a loop, or to no label,"))
+        }
         _ => stmt.parts().1.into_iter().try_for_each(|inner| check_gotos(inner, &visible)),
     })
 }
 
 impl Lowerer<'_> {
     /// The statements of a region or a routine, which lie in this part of the text.
-    pub(super) fn device_body(&mut self, range: &Range<usize>, work: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<Vec<Stmt>> {
+    pub(super) fn device_body(
+        &mut self,
+        range: &Range<usize>,
+        work: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<Vec<Stmt>> {
         let comments = &self.frame.file.source.comments;
         self.frame.next_comment = comments.partition_point(|comment| comment.range.start < range.start);
         self.frame.labels.clear();
@@ -200,7 +208,9 @@ impl Lowerer<'_> {
         match (value, self.frame.result.clone()) {
             (None, _) => Ok(None),
             (Some(value), Type::Void) => self.effect(value).map(|()| None),
-            (Some(value), ty) => self.sequenced(|this| this.value(value).and_then(|value| this.converted(value, &ty))).map(Some),
+            (Some(value), ty) => {
+                self.sequenced(|this| this.value(value).and_then(|value| this.converted(value, &ty))).map(Some)
+            }
         }
     }
 
@@ -227,7 +237,9 @@ impl Lowerer<'_> {
             }
             self.check_type(&ty, &format!("`{name}`"), &place)?;
             match (declaration.has("static"), &declarator.initializer) {
-                (true, Some(initializer)) if self.never_changes(symbol, base.is_const) => self.make_constant(symbol, initializer)?,
+                (true, Some(initializer)) if self.never_changes(symbol, base.is_const) => {
+                    self.make_constant(symbol, initializer)?
+                }
                 (true, _) => {
                     let error = unsupported(&place, "a `static` variable that is not constant");
                     return Err(error.help("make it `const`, or move it to file scope"));
@@ -245,6 +257,10 @@ impl Lowerer<'_> {
     fn never_changes(&self, symbol: ir::SymbolId, is_const: bool) -> bool {
         let symbol = &self.unit.symbols[symbol];
         let uses = self.frame.usage.get(&symbol.name);
-        if symbol.ty.is_scalar() { !uses.changed && !uses.address_taken || is_const && !symbol.ty.is_pointer() } else { is_const }
+        if symbol.ty.is_scalar() {
+            !uses.changed && !uses.address_taken || is_const && !symbol.ty.is_pointer()
+        } else {
+            is_const
+        }
     }
 }

@@ -31,7 +31,9 @@ fn drop_last_break(body: &mut Vec<Stmt>, end: &Label) {
     match &mut body[last].kind {
         StmtKind::Goto(label) if label == end => drop(body.remove(last)),
         StmtKind::Block(inner) => drop_last_break(inner, end),
-        StmtKind::If { then, otherwise, .. } => [then, otherwise].into_iter().for_each(|side| drop_last_break(side, end)),
+        StmtKind::If { then, otherwise, .. } => {
+            [then, otherwise].into_iter().for_each(|side| drop_last_break(side, end))
+        }
         _ => {}
     }
 }
@@ -55,12 +57,17 @@ impl Lowerer<'_> {
             let mut arms = this.with_jumps(Jump::Goto(end.clone()), None, |this| this.arms(&value, body))?;
             // A variable that one case declares is in scope in the later ones.
             for arm in &mut arms {
-                let is_plain = |symbol: ir::SymbolId| this.unit.symbols[symbol].ty.bounds().iter().all(|length| this.evaluate(length).is_some());
-                let declarations = Vec::from_iter(arm.body.extract_if(.., |stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if is_plain(symbol))));
+                let is_plain = |symbol: ir::SymbolId| {
+                    this.unit.symbols[symbol].ty.bounds().iter().all(|length| this.evaluate(length).is_some())
+                };
+                let declarations = Vec::from_iter(
+                    arm.body.extract_if(.., |stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if is_plain(symbol))),
+                );
                 this.frame.out.extend(declarations);
             }
             arms.retain(|arm| arm.test.is_some() || arm.is_default || !super::labels(&arm.body).is_empty());
-            let is_plain = arms.iter().rev().skip(1).all(|arm| !falls_through(&arm.body)) && arms.iter().all(|arm| arm.test.is_some() || arm.is_default);
+            let is_plain = arms.iter().rev().skip(1).all(|arm| !falls_through(&arm.body))
+                && arms.iter().all(|arm| arm.test.is_some() || arm.is_default);
             let list = if is_plain { Self::branches(arms, &end) } else { this.jump_table(arms, &end, place) };
             let breaks = ir::any_stmt(&list, &|stmt| matches!(&stmt.kind, StmtKind::Goto(label) if *label == end));
             this.frame.out.extend(list);
@@ -85,7 +92,8 @@ impl Lowerer<'_> {
                     continue;
                 };
                 let test = self.case_test(value, written)?;
-                arm.test = Some(arm.test.into_iter().fold(test, |test, earlier| Expr::binary(BinaryOp::Or, earlier, test)));
+                arm.test =
+                    Some(arm.test.into_iter().fold(test, |test, earlier| Expr::binary(BinaryOp::Or, earlier, test)));
             }
             arm.body = self.collect(|this| this.statements(statements))?.0;
             arms.push(arm);
@@ -99,9 +107,11 @@ impl Lowerer<'_> {
             Ok(Expr { place: case.place.clone(), ty: Type::Bool, ..Expr::binary(op, value.clone(), case) })
         };
         match &written.kind {
-            ExprKind::Binary("...", first, last) => {
-                Ok(Expr::binary(BinaryOp::And, compare(BinaryOp::GreaterEqual, first)?, compare(BinaryOp::LessEqual, last)?))
-            }
+            ExprKind::Binary("...", first, last) => Ok(Expr::binary(
+                BinaryOp::And,
+                compare(BinaryOp::GreaterEqual, first)?,
+                compare(BinaryOp::LessEqual, last)?,
+            )),
             _ => compare(BinaryOp::Equal, written),
         }
     }

@@ -27,11 +27,23 @@ pub enum ExprKind {
     Dereference(Box<Expr>),
     Address(Box<Expr>),
     /// `++` or `--`; `operator` is `+` or `-`.
-    Step { operator: &'static str, postfix: bool, target: Box<Expr> },
+    Step {
+        operator: &'static str,
+        postfix: bool,
+        target: Box<Expr>,
+    },
     Binary(&'static str, Box<Expr>, Box<Expr>),
     /// `operator` is what precedes the `=` of a compound assignment.
-    Assign { operator: Option<&'static str>, target: Box<Expr>, value: Box<Expr> },
-    Conditional { condition: Box<Expr>, then: Option<Box<Expr>>, otherwise: Box<Expr> },
+    Assign {
+        operator: Option<&'static str>,
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    Conditional {
+        condition: Box<Expr>,
+        then: Option<Box<Expr>>,
+        otherwise: Box<Expr>,
+    },
     Comma(Box<Expr>, Box<Expr>),
     Cast(Box<Declaration>, Box<Expr>),
     CompoundLiteral(Box<Declaration>, Box<Initializer>),
@@ -118,11 +130,24 @@ pub enum StmtKind {
     Declaration(Declaration),
     Expr(Expr),
     Block(Vec<Stmt>),
-    If { condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt> },
+    If {
+        condition: Expr,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+    },
     For(Box<For>),
-    While { condition: Expr, body: Vec<Stmt> },
-    Do { body: Vec<Stmt>, condition: Expr },
-    Switch { value: Expr, body: Vec<Stmt> },
+    While {
+        condition: Expr,
+        body: Vec<Stmt>,
+    },
+    Do {
+        body: Vec<Stmt>,
+        condition: Expr,
+    },
+    Switch {
+        value: Expr,
+        body: Vec<Stmt>,
+    },
     /// `None` is `default`. GNU's `case 1 ... 5` is a binary `...`.
     Case(Option<Expr>),
     Label(String),
@@ -132,7 +157,10 @@ pub enum StmtKind {
     Break,
     Continue,
     Return(Option<Expr>),
-    Unparsed { names: Vec<Name>, declared: Vec<Name> },
+    Unparsed {
+        names: Vec<Name>,
+        declared: Vec<Name>,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -20,7 +20,10 @@ pub enum ItemKind {
     Declaration,
     Prototype,
     /// A definition. An old-style one declares its parameters between the end of its head and its body.
-    Function { head_end: usize, body: usize },
+    Function {
+        head_end: usize,
+        body: usize,
+    },
     /// Counts in the directives of the source.
     Directive(usize),
 }

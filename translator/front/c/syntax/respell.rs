@@ -223,7 +223,9 @@ impl Respeller<'_> {
         }
         for declarator in &scanned.declarators {
             let Range { start, end } = declarator.tokens;
-            for at in (start..end).take_while(|&at| matches!(tokens.text(at), "*" | "(") || tokens.class(at) == Class::Modifier) {
+            for at in (start..end)
+                .take_while(|&at| matches!(tokens.text(at), "*" | "(") || tokens.class(at) == Class::Modifier)
+            {
                 if tokens.class(at) == Class::Modifier && tokens.previous(at) != "(" {
                     self.spell(at, "const");
                 }

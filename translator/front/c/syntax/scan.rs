@@ -77,7 +77,9 @@ fn specifiers(tokens: &Tokens, mut at: usize, is_type: IsType) -> (usize, Option
             }
             Class::Modifier => at += 1,
             Class::Type => (typed, type_word, at) = (true, type_word.or(Some(at)), at + 1),
-            Class::Name if !typed && names_type(tokens, at, is_type) => (typed, type_word, at) = (true, Some(at), at + 1),
+            Class::Name if !typed && names_type(tokens, at, is_type) => {
+                (typed, type_word, at) = (true, Some(at), at + 1)
+            }
             Class::Tag => {
                 (typed, type_word) = (true, Some(at));
                 at += if tokens.class(at + 1) == Class::Name { 2 } else { 1 };

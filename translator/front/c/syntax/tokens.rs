@@ -79,9 +79,8 @@ fn measure(rest: &str) -> (Class, usize) {
     let bytes = rest.as_bytes();
     match bytes {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => {
-            let continues = |pair: &[u8]| {
-                in_word(pair[1]) || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-'])
-            };
+            let continues =
+                |pair: &[u8]| in_word(pair[1]) || matches!(pair, [_, b'.'] | [b'e' | b'E' | b'p' | b'P', b'+' | b'-']);
             (Class::Number, 1 + bytes.windows(2).take_while(|pair| continues(pair)).count())
         }
         [b'"' | b'\'', ..] => quoted(bytes, 0),
@@ -92,7 +91,8 @@ fn measure(rest: &str) -> (Class, usize) {
             (classify(&rest[..length]), length)
         }
         [b'<', b'<', b'=', ..] | [b'>', b'>', b'=', ..] | [b'.', b'.', b'.', ..] => (Class::Punctuation, 3),
-        [b'-', b'>', ..] | [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=', ..] => {
+        [b'-', b'>', ..]
+        | [b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'>' | b'=' | b'!', b'=', ..] => {
             (Class::Punctuation, 2)
         }
         [first @ (b'+' | b'-' | b'&' | b'|' | b'<' | b'>'), second, ..] if first == second => (Class::Punctuation, 2),
@@ -120,7 +120,12 @@ impl Tokens {
         loop {
             at += text.as_bytes()[at..].iter().take_while(|byte| **byte <= b' ').count();
             while let Some((link, extract)) = directives.next_if(|(_, extract)| extract.range.start <= at) {
-                tokens.push(Token { class: Class::Directive, start: extract.range.start, end: extract.range.end, link });
+                tokens.push(Token {
+                    class: Class::Directive,
+                    start: extract.range.start,
+                    end: extract.range.end,
+                    link,
+                });
             }
             if at == text.len() {
                 break;

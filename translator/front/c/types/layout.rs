@@ -65,7 +65,9 @@ impl Lowerer<'_> {
 
     pub(in super::super) fn size_of(&self, ty: &Type, place: &Place) -> Lowered<Expr> {
         match ty {
-            Type::Row { element, length: Some(length) } if self.layout(ty).is_none() && self.type_fault(ty).is_none() => {
+            Type::Row { element, length: Some(length) }
+                if self.layout(ty).is_none() && self.type_fault(ty).is_none() =>
+            {
                 let count = self.converted((**length).clone(), &SIZE)?;
                 Ok(Expr::binary(BinaryOp::Multiply, count, self.size_of(element, place)?))
             }

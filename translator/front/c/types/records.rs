@@ -114,10 +114,12 @@ impl Lowerer<'_> {
             Members::default()
         });
         let unusable = |field: &&Field| {
-            self.type_fault(&field.ty).is_some() || field.ty.bounds().iter().any(|length| self.evaluate(length).is_none())
+            self.type_fault(&field.ty).is_some()
+                || field.ty.bounds().iter().any(|length| self.evaluate(length).is_none())
         };
         let member = members.fields.iter().find(unusable);
-        let fault = fault.or(member.map(|field| format!("has the member `{}`, whose type the device lacks", field.name)));
+        let fault =
+            fault.or(member.map(|field| format!("has the member `{}`, whose type the device lacks", field.name)));
         if let Some(fault) = fault.or((members.fields.is_empty()).then(|| "has no members".to_owned())) {
             let name = &self.unit.records[record].name;
             let subject = if name == UNNAMED { "its struct or union".to_owned() } else { format!("`{name}`") };
@@ -136,7 +138,12 @@ impl Lowerer<'_> {
                 let place = self.place(&declaration.range);
                 let ty = self.declared_type(declaration, &base, declarator)?.ty;
                 let width = |written| self.constant(written).and_then(|bits| u32::try_from(bits).ok());
-                let bits = declarator.bits.as_ref().map(width).map(|bits| bits.ok_or(invalid(&place, "bad width"))).transpose()?;
+                let bits = declarator
+                    .bits
+                    .as_ref()
+                    .map(width)
+                    .map(|bits| bits.ok_or(invalid(&place, "bad width")))
+                    .transpose()?;
                 let name = match (&declarator.name, &declaration.base) {
                     (Some(name), _) => name.text.clone(),
                     (None, _) if bits.is_some() => String::new(),
@@ -168,7 +175,9 @@ impl Lowerer<'_> {
 
     pub(in super::super) fn holds_pointers(&self, ty: &Type) -> bool {
         match ty.element() {
-            Type::Record(record) => self.unit.records[*record].fields.iter().any(|field| self.holds_pointers(&field.ty)),
+            Type::Record(record) => {
+                self.unit.records[*record].fields.iter().any(|field| self.holds_pointers(&field.ty))
+            }
             element => element.is_pointer(),
         }
     }

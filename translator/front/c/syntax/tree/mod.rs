@@ -137,8 +137,10 @@ impl Reader<'_> {
 fn merge_parameters(parameters: &mut [Declaration], declaration: &Declaration) -> Option<()> {
     for declarator in &declaration.declarators {
         let name = &declarator.name.as_ref()?.text;
-        let listed = |parameter: &&mut Declaration| parameter.declarators[0].name.as_ref().is_some_and(|own| own.text == *name);
-        *parameters.iter_mut().find(listed)? = Declaration { declarators: vec![declarator.clone()], ..declaration.clone() };
+        let listed =
+            |parameter: &&mut Declaration| parameter.declarators[0].name.as_ref().is_some_and(|own| own.text == *name);
+        *parameters.iter_mut().find(listed)? =
+            Declaration { declarators: vec![declarator.clone()], ..declaration.clone() };
     }
     Some(())
 }

@@ -38,7 +38,8 @@ impl Reader<'_> {
     fn stmt(&self, node: Node) -> Stmt {
         let kind = self.nested(|| self.stmt_kind(node)).unwrap_or_else(|| {
             let (tokens, all) = (self.token_range(node), &self.respelled.declared);
-            let declared = all[all.partition_point(|at| *at < tokens.start)..].iter().take_while(|at| **at < tokens.end);
+            let declared =
+                all[all.partition_point(|at| *at < tokens.start)..].iter().take_while(|at| **at < tokens.end);
             StmtKind::Unparsed { names: self.names(node), declared: declared.map(|&at| self.name_at(at)).collect() }
         });
         Stmt { kind, range: self.range(node) }
