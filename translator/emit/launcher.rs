@@ -227,7 +227,11 @@ impl<'a> Printer<'a, '_> {
             Launch::OneThread => return "one_thread()".to_owned(),
             Launch::Tiles { trips, .. } => return format!("tiles({})", self.list(trips, Self::integer)),
             Launch::Gangs(count) => return format!("teams({0}, 1).exactly({0})", self.integer(count)),
-            Launch::Grid { trips, reuse, hints } => (
+            Launch::Grid { trips, points: points @ 2.., .. } => {
+                let along_x = if trips.len() > 1 { "1, " } else { "" };
+                return format!("with_points(grid({}), {along_x}{points})", self.list(trips, Self::integer));
+            }
+            Launch::Grid { trips, reuse, hints, .. } => (
                 format!("grid({}){}", self.list(trips, Self::integer), if *reuse { ".with_reuse()" } else { "" }),
                 hints,
             ),

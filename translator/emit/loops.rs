@@ -1,9 +1,10 @@
 //! Prints loops, spread or in order, and the jumps that leave them.
 
 use super::expr::Binding;
+use super::kernel::is_template;
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Axis, Launch, Spread, range_arguments};
+use crate::plan::{Axis, Kernel, Launch, Spread, range_arguments};
 
 impl Printer<'_, '_> {
     pub fn counted_loop(&mut self, counted: &Loop) {
@@ -24,6 +25,7 @@ impl Printer<'_, '_> {
             Axis::Z => "along_z",
             Axis::Teams => "across_teams",
             Axis::Lanes => "across_lanes",
+            Axis::Points => return self.several_points(outer, spread.depth),
             Axis::Tiles => {
                 let Some(Launch::Tiles { tiling, .. }) = self.kernel.map(|kernel| &kernel.launch) else { return };
                 return self.tiled_loops(outer, tiling);
@@ -50,6 +52,30 @@ impl Printer<'_, '_> {
             self.line(format!("{index} = {wide};"));
         }
         self.loop_body(loops.iter().map(|counted| counted.id).collect(), &body, &[]);
+    }
+
+    fn several_points(&mut self, outer: &Loop, depth: usize) {
+        let Some(kernel @ Kernel { launch: Launch::Grid { points, .. }, .. }) = self.kernel else { return };
+        self.file.headers.insert("points.h");
+        let mut body = Vec::new();
+        let inner = if depth > 1 { take_loop(&outer.body, &mut body) } else { None };
+        let loops: Vec<&Loop> = inner.into_iter().chain([outer]).collect();
+        body.extend(loops[0].body.iter().cloned());
+        let ranges: Vec<String> = loops.iter().map(|counted| format!("range({})", self.range(counted))).collect();
+        let index = self.type_name(&self.unit.symbols[outer.index].ty);
+        // Without `__restrict__` points gain nothing, and one thread must take them in the source's order.
+        let points = match (is_template(kernel), kernel.overlap_orders) {
+            (true, _) => format!("disjoint ? {points} : 1"),
+            (false, true) => "1".to_owned(),
+            (false, false) => points.to_string(),
+        };
+        self.open_scope();
+        let indices: Vec<String> = loops.iter().map(|counted| self.declare_index(counted)).collect();
+        self.open_brace(&format!("each_point<{points}, {index}>({}, [&]({})", ranges.join(", "), indices.join(", ")));
+        self.loops.push(OpenLoop { ids: vec![loops[0].id], next: Some("return".to_owned()), done: None });
+        self.statements(&body);
+        self.loops.pop();
+        self.close_with("});");
     }
 
     fn declare_index(&mut self, counted: &Loop) -> String {

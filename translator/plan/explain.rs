@@ -38,27 +38,36 @@ pub fn region(planner: &mut Planner, launcher: &Launcher) {
             planner.diagnostics.push(Diagnostic::note("loop-not-spread", &expr.place, message).help(help));
         }
     });
+    for (absorbed, into) in &planner.fused {
+        spread.extend(spread.get(into).map(|axis| (*absorbed, *axis)));
+    }
     let mut on_host = Vec::new();
     walk(&launcher.body, &mut |stmt| on_host.extend(stmt.as_loop().map(|counted| counted.id)));
     walk(&planner.region.body, &mut |stmt| {
         if let Some(counted) = stmt.as_loop() {
-            describe_loop(planner, counted, &stmt.place, spread.get(&counted.id), on_host.contains(&counted.id));
+            describe_loop(planner, counted, &stmt.place, &spread, on_host.contains(&counted.id));
         }
     });
 }
 
-fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, axis: Option<&Axis>, on_host: bool) {
+fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &BTreeMap<LoopId, Axis>, on_host: bool) {
     let index = &planner.unit.symbols[counted.index];
     let subject = match index.storage {
         Storage::Temporary => "loop over elements".to_owned(),
         _ => format!("loop over {}", index.name),
     };
     let order = planner.loops.get(&counted.id).map(|facts| &facts.order);
-    if let Some(axis) = axis {
+    if let Some(axis) = spread.get(&counted.id) {
         let across = match axis {
             Axis::X => "adjacent threads (x)",
             Axis::Y => "the grid (y)",
             Axis::Z => "the grid (z)",
+            Axis::Points
+                if counted.body.iter().any(|stmt| stmt.as_loop().is_some_and(|l| spread.contains_key(&l.id))) =>
+            {
+                "the grid (y)"
+            }
+            Axis::Points => "adjacent threads (x)",
             Axis::Tiles => "tiles",
             Axis::Teams => "teams of threads",
             Axis::Lanes => "the threads of each team",

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Axis, Hints, Launch, Schedule, Spread, locality, nest, private, reductions, trips};
+use super::{Axis, Hints, Launch, Optimisation, Schedule, Spread, locality, nest, points, private, reductions, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::ops::Range;
@@ -25,12 +25,15 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, chain: &[&Loop], inner: &
     };
     let reuse = axes.len() > 1 && axes[..2].iter().all(shared_along);
     let leading: Vec<&Loop> = axes.iter().map(|loops| chain[loops.start]).collect();
-    piece.launch = Launch::Grid { trips: counts, reuse, hints: hints(planner, &leading) };
+    piece.launch = Launch::Grid { trips: counts, reuse, points: 1, hints: hints(planner, &leading) };
 
     let spread: Vec<&Loop> =
         (0..chain.len()).filter(|depth| axes.iter().any(|l| l.contains(depth))).map(|depth| chain[depth]).collect();
     private::privatise_nest(planner, piece, &spread, true);
     reductions::combine_over_kernel(planner, piece, chain[0]);
+    if planner.applies(Optimisation::Points) {
+        points::apply(planner, piece);
+    }
 }
 
 /// The accesses of the innermost body, those to private arrays aside.

@@ -5,6 +5,7 @@ mod bindings;
 mod call;
 mod entries;
 mod explain;
+mod fusion;
 mod gangs;
 mod grid;
 mod inline;
@@ -18,6 +19,7 @@ mod nest;
 mod overlap;
 mod parameters;
 mod planner;
+mod points;
 mod private;
 mod reductions;
 mod reorder;
@@ -52,11 +54,20 @@ pub enum Schedule {
     AsWritten,
 }
 
+/// A pass that `--schedule as-written` leaves out, and that can be turned off alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Optimisation {
+    Tiling,
+    Fusion,
+    Points,
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
     /// An identifier for the file that is unique in its program. Link names start with it.
     pub unit_name: String,
     pub schedule: Schedule,
+    pub skipped: Vec<Optimisation>,
 }
 
 #[derive(Debug)]
@@ -239,6 +250,8 @@ impl Job<'_> {
             region_facts: self.facts.regions.get(&self.position)?,
             loops,
             declined: BTreeMap::new(),
+            fused: BTreeMap::new(),
+            skipped: &self.options.skipped,
             host_values: BTreeMap::new(),
             stack_users: self.stack_users,
             remarks: &mut plan.remarks,

@@ -225,6 +225,8 @@ pub enum Axis {
     Teams,
     /// Shared among the threads of one team.
     Lanes,
+    /// The loops on x and y, or the only loop, with several points for each thread.
+    Points,
     /// Two loops, in patches of points that share operands.
     Tiles,
 }
@@ -236,6 +238,8 @@ pub enum Launch {
     Grid {
         trips: Vec<Expr>,
         reuse: bool,
+        /// For each thread, along y if there is such an axis.
+        points: u64,
         hints: Hints,
     },
     Teams {

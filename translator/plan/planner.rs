@@ -1,6 +1,6 @@
 //! The state that the planning passes of one region share.
 
-use super::{Remark, Schedule, Topic};
+use super::{Optimisation, Remark, Schedule, Topic};
 use crate::analysis::{Effects, Facts, LoopFacts, RegionFacts, Sharing};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,12 +9,15 @@ pub struct Planner<'a> {
     pub unit: &'a mut Unit,
     pub facts: &'a Facts,
     pub schedule: Schedule,
+    pub skipped: &'a [Optimisation],
     pub position: (usize, usize),
     pub construct: &'a Construct,
     pub region: &'a Region,
     pub region_facts: &'a RegionFacts,
     /// The facts of the region's loops, kept up to date as reductions are rewritten.
     pub loops: BTreeMap<LoopId, LoopFacts>,
+    /// The loops that are now part of others.
+    pub fused: BTreeMap<LoopId, LoopId>,
     pub aliases: BTreeSet<SymbolId>,
     /// Of the region as written.
     pub region_effects: Effects,
@@ -29,6 +32,10 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
+    pub fn applies(&self, optimisation: Optimisation) -> bool {
+        self.schedule == Schedule::Tuned && !self.skipped.contains(&optimisation)
+    }
+
     pub fn effects(&self, body: &[Stmt]) -> Effects {
         self.facts.effects(self.unit, body)
     }

@@ -5,7 +5,7 @@
 
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
-use super::{Launch, Schedule, Spread, gangs, nest, private, reductions, tiling};
+use super::{Launch, Optimisation, Spread, fusion, gangs, nest, private, reductions, tiling};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -85,7 +85,11 @@ impl Splitter<'_, '_> {
 
     fn list(&mut self, body: Vec<Stmt>) -> Vec<Stmt> {
         let (mut out, mut run) = (Vec::new(), Vec::new());
-        for stmt in self.without_aliases(body) {
+        let mut body = self.without_aliases(body);
+        if self.planner.applies(Optimisation::Fusion) {
+            body = fusion::adjacent(self.planner, body);
+        }
+        for stmt in body {
             if let StmtKind::Declare(symbol) = stmt.kind {
                 self.declare(symbol, stmt, &mut run, &mut out);
             } else if self.is_nest(&stmt, self.repeated) {
@@ -110,7 +114,7 @@ impl Splitter<'_, '_> {
         run.extend(after);
         let mut piece = nest::schedule(self.planner, stmt.clone());
         piece.body.splice(0..0, heading);
-        let tiled = (self.planner.schedule == Schedule::Tuned).then(|| tiling::alternative(self.planner, &stmt));
+        let tiled = self.planner.applies(Optimisation::Tiling).then(|| tiling::alternative(self.planner, &stmt));
         let Some((condition, pieces)) = tiled.flatten() else { return self.launch(piece, out) };
         let (mut then, mut otherwise) = (Vec::new(), Vec::new());
         self.launch(piece, &mut otherwise);

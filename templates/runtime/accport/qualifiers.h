@@ -19,3 +19,11 @@
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define ACCPORT_GPU_CODE
 #endif
+
+#ifdef ACCPORT_GPU_CODE
+#define ACCPORT_UNROLL _Pragma("unroll")
+#define ACCPORT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define ACCPORT_UNROLL
+#define ACCPORT_NO_UNROLL
+#endif

@@ -7,12 +7,6 @@
 #include "accport/atomic.h"
 #include "accport/launch.h"
 
-#ifdef ACCPORT_CPU
-#define ACCPORT_UNROLL
-#else
-#define ACCPORT_UNROLL _Pragma("unroll")
-#endif
-
 namespace accport {
 
 namespace detail {

@@ -1,0 +1,56 @@
+// Several points for each thread. Their loads are in flight together, and neighbours share them.
+#pragma once
+
+#include "accport/launch.h"
+
+namespace accport {
+
+// Calls `body(x)` for this thread's share of a loop. Its `N` points are a block's width apart.
+template <int N, class Index, class Body>
+ACCPORT_DEVICE void each_point(Range xs, Body body) {
+  const long threads = gridDim.x * blockDim.x;
+  const int run = threads < xs.count ? N : 1;
+  for (long first = long(blockIdx.x * blockDim.x) * run + threadIdx.x; first < xs.count; first += threads * run) {
+    if (run == N && first + (N - 1) * blockDim.x < xs.count) {
+      ACCPORT_UNROLL
+      for (int k = 0; k < N; k++) body(Index(xs.at(first + k * blockDim.x)));
+    } else {
+      ACCPORT_NO_UNROLL
+      for (int k = 0; k < run && first + k * blockDim.x < xs.count; k++) body(Index(xs.at(first + k * blockDim.x)));
+    }
+  }
+}
+
+// Calls `body(x, y)` for this thread's share of two loops. Its `N` points are neighbours along y.
+template <int N, class Index, class Body>
+ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
+  const long threads = gridDim.y * blockDim.y;
+  const int run = threads < ys.count ? N : 1;
+  ACCPORT_NO_UNROLL
+  for (long first = long(blockIdx.y * blockDim.y + threadIdx.y) * run; first < ys.count; first += threads * run) {
+    const Index y = ys.at(first), step = ys.step;
+    ACCPORT_NO_UNROLL
+    for (Index x : along_x(xs.first, xs.at(xs.count - 1), xs.step)) {
+      if (run == N && first + N <= ys.count) {
+        ACCPORT_UNROLL
+        for (int k = 0; k < N; k++) body(x, y + k * step);
+      } else {
+        ACCPORT_NO_UNROLL
+        for (int k = 0; k < run && first + k < ys.count; k++) body(x, y + k * step);
+      }
+    }
+  }
+}
+
+// A launch for each_point(). A small nest needs every thread that it can get.
+inline Launch with_points(Launch launch, int x, int y = 1) {
+#ifdef ACCPORT_CPU
+  constexpr double least_points = 1 << 10;
+#else
+  constexpr double least_points = 1 << 20;
+#endif
+  const bool is_large = double(launch.trips[0]) * launch.trips[1] * launch.trips[2] >= least_points;
+  return is_large && launch.trips[1] >= 4 * (y - 1) ? launch.per_thread(x, y) : launch;
+}
+
+}  // namespace accport
