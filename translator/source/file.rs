@@ -185,9 +185,7 @@ impl File {
         let mut first = 1;
         while first <= self.line_count() {
             let line = self.code_line(first);
-            // In fixed form, `#` in column 6 continues a statement.
-            let is_control =
-                line.trim_ascii_start().starts_with(b"#") && (language == Language::C || !line.starts_with(b"     #"));
+            let is_control = if language == Language::C { line.trim_ascii_start().starts_with(b"#") } else { is_fortran_control(line) };
             let mut last = first;
             while last < self.line_count() && (is_control || language == Language::C) {
                 if !self.is_tied(last + 1) && !self.code_line(last).trim_ascii_end().ends_with(b"\\") {
@@ -246,4 +244,9 @@ impl File {
 pub(super) fn without_ending(line: &[u8]) -> &[u8] {
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+/// In fixed form, `#` in column 6 continues a statement.
+pub(super) fn is_fortran_control(line: &[u8]) -> bool {
+    line.trim_ascii_start().starts_with(b"#") && !line.starts_with(b"     #")
 }

@@ -1,6 +1,6 @@
 //! The lines that the compiler sees: preprocessed, with includes followed, each with its origin.
 
-use super::file::{File, without_ending};
+use super::file::{File, is_fortran_control, without_ending};
 use super::macros::{Macros, Moment};
 use super::places::Alignment;
 use super::{Error, Files, Form, Language, Options, Place, layout};
@@ -223,6 +223,10 @@ impl Reader<'_> {
             } else if let Some(marker) = Marker::parse(control) {
                 self.follow(&marker, &mut open, &mut outer);
                 continue;
+            } else if self.options.form != Form::C && !line.starts_with(b"#") && is_fortran_control(line) {
+                let message = "the Fortran preprocessor passed over this line; move its `#` to column 1".into();
+                let place = self.input.place(open.inclusion, open.next);
+                return Err(Error { rule: "preprocessor-error", place, message });
             } else if open.built_in.is_none() && (control.is_empty() || self.options.form == Form::C) {
                 self.add_line(open.inclusion, open.next, line, 0)?;
             }
