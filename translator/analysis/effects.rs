@@ -446,8 +446,11 @@ impl<'a> Walker<'a> {
                     None if of_value => self.variable(*symbol, how),
                     None => self.elements(*symbol, how),
                     Some((_, argument, true)) if argument.access().is_some() => {
-                        self.storage(argument, how);
-                        if !of_value && holds_pointer(self.unit, &argument.ty) {
+                        let leads_on = !of_value && holds_pointer(self.unit, &argument.ty);
+                        if !leads_on || !is_value(self.unit, argument) {
+                            self.storage(argument, how);
+                        }
+                        if leads_on {
                             self.contents(argument, how);
                         }
                     }

@@ -1,5 +1,6 @@
 //! The results of analysis.
 
+use super::Stride;
 use super::effects::Names;
 use crate::ir::{DataAction, Expr, LoopId, Place, ReductionOp, RoutineId, Span, SymbolId};
 use std::collections::{BTreeMap, BTreeSet};
@@ -47,6 +48,11 @@ pub struct RegionFacts {
     pub variables: BTreeMap<SymbolId, VariableFacts>,
     /// For entries of the construct's data clauses, the action that gives the sequential result instead.
     pub repaired: BTreeMap<usize, DataAction>,
+    /// Why, for those entries that are wrong whatever the caller has made present.
+    pub faults: Vec<(usize, ClauseFault)>,
+    pub dependent_nests: Option<DependentNests>,
+    /// Assignments to the region's own copy of a scalar, whose original is read afterwards.
+    pub dropped: Vec<(SymbolId, Place)>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +84,7 @@ pub enum Sharing {
     Private,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct LoopFacts {
     pub order: Order,
     /// Variables from outside the loop of which each iteration needs its own copy, if the loop is spread over
@@ -87,13 +93,19 @@ pub struct LoopFacts {
     /// Those private variables whose copies must start with the outer variable's value.
     pub first_values: Symbols,
     /// Those private scalars, and the index, whose value after the last iteration is needed.
-    /// Every iteration assigns them.
+    /// Every iteration assigns them, or else none does and they are among the first values.
     pub last_values: Symbols,
     /// All that the loop accumulates into, whether its own clause, another's or none says so.
     pub reductions: Vec<LoopReduction>,
     /// The scalars that the loop leaves shared, although it writes them and the value is needed afterwards,
     /// such as a flag that some iterations set.
     pub shared_scalars: Symbols,
+    /// Whether a directive or the language says that the iterations are independent, rightly or not.
+    pub asserted: bool,
+    /// What is wrong with that claim, or doubtful.
+    pub findings: Vec<Finding>,
+    /// Of a parallel loop: for each array reference that moves with it, the distance between iterations.
+    pub strides: Vec<(SymbolId, Place, Stride)>,
 }
 
 #[derive(Clone, Debug)]
@@ -106,12 +118,15 @@ pub struct LoopReduction {
     pub section: Vec<Span>,
     /// Whether a clause names it, on this loop or around it.
     pub declared: bool,
+    /// Of the first statement that accumulates.
+    pub place: Place,
 }
 
 /// Whether the iterations of a loop may run at once, given its private variables and reductions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Order {
     /// A directive or the language says so, and nothing proves otherwise.
+    #[default]
     Asserted,
     /// Proved, provided that the arrays in each of these pairs do not overlap.
     Proved {
@@ -131,4 +146,73 @@ pub enum Obstacle {
     Jump(Place),
     /// The loop prints, or writes through a pointer of unknown origin.
     SideEffect(Place),
+}
+
+/// A fault or a doubt in a loop that is said to be independent.
+#[derive(Clone, Debug)]
+pub enum Finding {
+    /// A scalar is read before the iteration has set it. `before` is where the region last sets it ahead of the loop.
+    Carried {
+        symbol: SymbolId,
+        write: Place,
+        read: Place,
+        before: Option<Place>,
+    },
+    /// A scalar is set on some paths to a read, and is taken to be set on all.
+    PossiblyCarried {
+        symbol: SymbolId,
+        write: Place,
+        read: Place,
+    },
+    /// Only some iterations set a scalar that is needed afterwards.
+    LastValue {
+        symbol: SymbolId,
+        write: Place,
+    },
+    /// Every iteration fills and then reads the same elements.
+    SharedTemporary {
+        symbol: SymbolId,
+        write: Place,
+        privatised: bool,
+    },
+    /// Different iterations accumulate into the same element.
+    Collision {
+        symbol: SymbolId,
+        write: Place,
+    },
+    /// They may, through an array of subscripts.
+    IndexArray {
+        symbol: SymbolId,
+        write: Place,
+    },
+    Dependence {
+        symbol: SymbolId,
+        write: Place,
+        other: Place,
+        other_writes: bool,
+    },
+    /// A `reduction` clause names another operator than the statement uses.
+    WrongOperator {
+        symbol: SymbolId,
+        write: Place,
+        written: ReductionOp,
+        used: ReductionOp,
+    },
+}
+
+/// Why a `copyout` or `create` clause loses values. Each has the place of the read or the write.
+#[derive(Clone, Debug)]
+pub enum ClauseFault {
+    ReadFirst(Place),
+    PartlyWritten(Place),
+    /// Elements are written only where a condition holds.
+    Conditional(Place),
+}
+
+/// Two references in one `parallel` region that different gangs make to the same element, each with whether it writes.
+#[derive(Clone, Debug)]
+pub struct DependentNests {
+    pub symbol: SymbolId,
+    pub first: (Place, bool),
+    pub second: (Place, bool),
 }

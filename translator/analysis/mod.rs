@@ -1,17 +1,39 @@
 //! Facts about the IR: what code reads and writes, which loops may run in parallel, how data reaches a region.
-#![allow(dead_code)]
+//!
+//! `effects` sums code up by variable. Everything finer starts from a `trace`, which lists each access with
+//! symbolic subscripts. `dependence` and `coverage` put questions about those to the `solver`, and `loops`
+//! (with `scalars` and `arrays`) and `regions` turn the answers into [`Facts`].
 
+mod arrays;
+mod atoms;
+mod coverage;
+mod dependence;
 mod effects;
 mod facts;
+mod host;
+mod liveness;
+mod loops;
+mod nests;
 mod overlap;
 mod polynomial;
+mod regions;
+mod repairs;
+mod scalars;
+mod section;
+mod solver;
 mod stride;
+mod trace;
+mod updates;
 
 pub use facts::*;
-pub use overlap::{is_part_of, may_overlap, with_roots};
+pub use host::named_by;
+pub use overlap::{is_part_of, may_overlap, root, with_roots};
+pub use regions::items_in_force;
 pub use stride::{Stride, stride};
 
-use crate::ir::Unit;
+use crate::ir::{Routine, RoutineLevel, Storage, Unit};
+use loops::Need;
+use trace::{Object, Setting, Trace};
 
 pub fn analyse(unit: &Unit) -> Facts {
     let mut facts = Facts::default();
@@ -20,5 +42,21 @@ pub fn analyse(unit: &Unit) -> Facts {
         facts.names.learn(unit, body);
     }
     facts.summarise_routines(unit);
+    unit.routines.values().for_each(|routine| analyse_routine(unit, &mut facts, routine));
+    (0..unit.procedures.len()).for_each(|procedure| regions::analyse_procedure(unit, &mut facts, procedure));
     facts
+}
+
+fn analyse_routine(unit: &Unit, facts: &mut Facts, routine: &Routine) {
+    if !crate::ir::any_stmt(&routine.body, &|stmt| stmt.as_loop().is_some()) {
+        return;
+    }
+    let trace = Trace::new(&routine.body, Setting { unit, facts, is_steady: &|_| true, items: &[] });
+    let need = &|object: Object| match unit.symbols[object.symbol].storage {
+        Storage::ValueParameter | Storage::Local | Storage::Temporary if !object.target => Need::No,
+        _ => Need::Yes,
+    };
+    let trusts_directives = routine.level.is_some_and(|level| level > RoutineLevel::Seq);
+    let liveness = &liveness::Liveness::new(&trace);
+    facts.loops.extend(loops::study_loops(&loops::Context { liveness, region: None, trusts_directives, need }));
 }

@@ -29,7 +29,7 @@ pub fn with_roots(unit: &Unit, symbol: SymbolId) -> impl Iterator<Item = SymbolI
     std::iter::successors(Some(symbol), |part| unit.symbols[*part].part_of)
 }
 
-fn stored_type(ty: &Type) -> &Type {
+pub(super) fn stored_type(ty: &Type) -> &Type {
     ty.indexed().map_or(ty, stored_type)
 }
 
@@ -57,7 +57,7 @@ pub(super) fn holds_pointer(unit: &Unit, ty: &Type) -> bool {
 }
 
 /// The variable that a designator or an address starts from.
-pub(super) fn root(expr: &Expr) -> Option<SymbolId> {
+pub fn root(expr: &Expr) -> Option<SymbolId> {
     match &expr.kind {
         ExprKind::Variable(symbol) => Some(*symbol),
         ExprKind::Index { base, .. }

@@ -60,6 +60,13 @@ impl Polynomial {
         self.0.iter().all(|(monomial, _)| monomial.is_empty()).then(|| self.0.first().map_or(0, |term| term.1))
     }
 
+    pub fn as_atom(&self) -> Option<Atom> {
+        match &self.0[..] {
+            [(monomial, 1)] if monomial.len() == 1 => Some(monomial[0]),
+            _ => None,
+        }
+    }
+
     pub fn atoms(&self) -> impl Iterator<Item = Atom> + '_ {
         self.0.iter().flat_map(|(monomial, _)| monomial.iter().copied())
     }

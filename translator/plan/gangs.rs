@@ -26,7 +26,7 @@ pub fn redundant(planner: &mut Planner) -> Option<Piece> {
     let mut sums: Vec<LoopReduction> = Vec::new();
     for Reduction { op, variable } in &region.reductions {
         let (target, section) = (variable.base.clone(), variable.section.clone());
-        sums.push(LoopReduction { op: *op, target, section, declared: true });
+        sums.push(LoopReduction { op: *op, target, section, declared: true, place: place.clone() });
     }
     for counted in shared_loops {
         if nest::can_spread(planner, counted) {

@@ -1,0 +1,262 @@
+//! The part of an array of unknown size that a region touches.
+//!
+//! The first and last elements of the result are both really touched, so copying it cannot fault where the
+//! program does not. Where that cannot be had, there is no result.
+
+use super::atoms::Function;
+use super::liveness::Liveness;
+use super::polynomial::{Atom, Polynomial};
+use super::solver::{self, Constraint, Relation};
+use super::trace::{Object, Part, Trace};
+use crate::ir::{BinaryOp, Expr, ExprKind, Language, Place, Span, Type};
+use itertools::Itertools;
+use std::collections::BTreeSet;
+
+/// The least and the greatest subscript of a reference, which is made if all the conditions hold.
+#[derive(Clone, PartialEq)]
+struct Reach {
+    ends: [Expr; 2],
+    conditions: Vec<Constraint>,
+    /// The ends, where they are polynomials.
+    exact: Option<[Polynomial; 2]>,
+}
+
+struct Builder<'t, 'a> {
+    trace: &'t Trace<'a>,
+    place: &'t Place,
+}
+
+pub fn touched(liveness: &Liveness, object: Object, place: &Place) -> Option<Span> {
+    let trace = liveness.trace;
+    if liveness.is_hidden(object) && trace.escaped.variables.contains(&object.symbol) {
+        return None;
+    }
+    let slowest = match trace.unit.language {
+        Language::C => 0,
+        Language::Fortran => trace.shapes.get(&object.symbol)?.len().checked_sub(1)?,
+    };
+    let mut uses = BTreeSet::new();
+    for reference in trace.references_to(object) {
+        let Part::At(subscript) = reference.location.path.get(slowest)? else { return None };
+        uses.insert((subscript, reference.guard));
+    }
+    let builder = Builder { trace, place };
+    let (mut reaches, mut doubtful) = (Vec::<Reach>::new(), Vec::new());
+    for (subscript, guard) in join_arms(trace, uses) {
+        match builder.reach(subscript, guard) {
+            Some(reach) => add(&mut reaches, reach),
+            None => doubtful.push((subscript, guard)),
+        }
+    }
+    let is_inside = |(subscript, guard): &(&Polynomial, usize)| {
+        let mut known = trace.conditions(*guard, 0).cloned().collect_vec();
+        known.push(Constraint::at_most(subscript, subscript));
+        trace.atoms.add_facts(&mut known, 0);
+        let follows = |claim: &Constraint| solver::implies(&known, claim);
+        let made = || reaches.iter().filter(|r| r.conditions.iter().all(follows)).filter_map(|r| r.exact.as_ref());
+        made().any(|[least, _]| follows(&Constraint::at_most(least, subscript)))
+            && made().any(|[_, greatest]| follows(&Constraint::at_most(subscript, greatest)))
+    };
+    (doubtful.iter().all(is_inside) && reaches.len() <= 16).then(|| builder.span(&reaches))?
+}
+
+/// What both arms of a branch touch is touched whichever way it goes.
+fn join_arms<'t>(trace: &Trace, mut uses: BTreeSet<(&'t Polynomial, usize)>) -> Vec<(&'t Polynomial, usize)> {
+    let mut joined: Vec<(&Polynomial, usize)> = Vec::new();
+    while let Some((subscript, guard)) = uses.pop_last() {
+        let own = &trace.guards[guard];
+        let opposite = own.branch.clone().map(|(truth, holds)| (truth, !holds));
+        let is_other_arm = |other: usize| {
+            opposite.is_some() && trace.guards[other].parent == own.parent && trace.guards[other].branch == opposite
+        };
+        if joined.iter().any(|(other, arm)| *other == subscript && is_other_arm(*arm)) {
+            uses.insert((subscript, own.parent));
+        }
+        joined.push((subscript, guard));
+    }
+    let is_implied = |(subscript, guard): &(&Polynomial, usize)| {
+        let mut outer = trace.guards_around(*guard).map(|guard| trace.guards[guard].parent);
+        outer.any(|outer| joined.contains(&(subscript, outer)))
+    };
+    joined.iter().copied().filter(|used| !is_implied(used)).collect()
+}
+
+/// Adds a reach, or widens one that has the same conditions and ends a constant away.
+fn add(reaches: &mut Vec<Reach>, new: Reach) {
+    for known in reaches.iter_mut().filter(|known| known.conditions == new.conditions) {
+        let (Some(ours), Some(theirs)) = (&mut known.exact, &new.exact) else { continue };
+        let [Some(low), Some(high)] = [0, 1].map(|end| (&theirs[end] - &ours[end]).as_constant()) else { continue };
+        for (end, is_wider) in [low < 0, high > 0].into_iter().enumerate() {
+            if is_wider {
+                (ours[end], known.ends[end]) = (theirs[end].clone(), new.ends[end].clone());
+            }
+        }
+        return;
+    }
+    if !reaches.contains(&new) {
+        reaches.push(new);
+    }
+}
+
+impl Builder<'_, '_> {
+    fn reach(&self, subscript: &Polynomial, guard: usize) -> Option<Reach> {
+        let atoms = &self.trace.atoms;
+        let mut system = self.trace.conditions(guard, 0).cloned().collect_vec();
+        let mut ends = [subscript.clone(), subscript.clone()];
+        let mut inexact = None;
+        let moving = system.iter().map(|c| &c.value).chain([subscript]).flat_map(Polynomial::atoms);
+        let indices = moving.filter(|atom| atoms[*atom].variation.scope != 0).sorted().rev().dedup().collect_vec();
+        for index in indices {
+            if atoms[index].function != Function::Index || inexact.is_some() {
+                return None;
+            }
+            let known = system.clone();
+            let (bounds, rest): (Vec<_>, Vec<_>) = system.into_iter().partition(|c| c.value.mentions(index));
+            system = rest;
+            let (mut lower, mut upper) = (Vec::new(), Vec::new());
+            for bound in bounds {
+                let (factor, rest) = bound.value.split(index)?;
+                match (factor.as_constant()?, bound.relation) {
+                    (1, Relation::NotNegative) => lower.push(-&rest),
+                    (step, Relation::NotNegative) if step < 0 => upper.push((rest, -step)),
+                    (sign @ (1 | -1), Relation::Zero) => {
+                        lower.push(&rest * -sign);
+                        upper.push((&rest * -sign, 1));
+                    }
+                    _ => return None,
+                }
+            }
+            for (low, (high, step)) in lower.iter().cartesian_product(&upper) {
+                system.push(Constraint::at_most(&(low * *step), high));
+            }
+            let follows = |claim: Constraint| solver::implies(&system, &claim);
+            let low = lower.iter().find(|low| lower.iter().all(|other| follows(Constraint::at_most(other, low))));
+            let is_least = |(high, step): &&(Polynomial, i128)| {
+                upper.iter().all(|(other, by)| follows(Constraint::at_most(&(high * *by), &(other * *step))))
+            };
+            let high = upper.iter().find(is_least);
+            for (end, wants_greatest) in [(0, false), (1, true)] {
+                let (factor, rest) = ends[end].split(index)?;
+                if factor.is_zero() {
+                    continue;
+                }
+                let rises = [true, false].into_iter().find(|up| {
+                    solver::implies(&known, &Constraint::at_most(&0.into(), &(&factor * if *up { 1 } else { -1 })))
+                })?;
+                match (rises == wants_greatest, high) {
+                    (false, _) => ends[end] = ends[end].substitute(index, low?),
+                    (true, Some((high, 1))) => ends[end] = ends[end].substitute(index, high),
+                    // The outermost loop may have a longer step, or several limits.
+                    (true, _) if low?.as_constant().is_some_and(|low| low >= 0) || upper.iter().all(|u| u.1 == 1) => {
+                        let limit = |(high, step): &(Polynomial, i128)| Some(self.divided(self.expr(high)?, *step));
+                        let limits: Vec<Expr> = upper.iter().map(limit).collect::<Option<_>>()?;
+                        let limit = limits.into_iter().reduce(|a, b| Expr::binary(BinaryOp::Min, a, b))?;
+                        let term = Expr::binary(BinaryOp::Multiply, self.expr(&factor)?, limit);
+                        inexact = Some((end, Expr::binary(BinaryOp::Add, term, self.expr(&rest)?)));
+                    }
+                    _ => return None,
+                }
+            }
+            system.retain(|constraint| constraint.decided() != Some(true));
+        }
+        let mut conditions: Vec<Constraint> = Vec::new();
+        for (position, condition) in system.iter().enumerate() {
+            if !solver::implies(&[&conditions[..], &system[position + 1..]].concat(), condition) {
+                self.expr(&condition.value)?;
+                conditions.push(condition.clone());
+            }
+        }
+        let end = |end: usize| match &inexact {
+            Some((which, expr)) if *which == end => Some(expr.clone()),
+            _ => self.expr(&ends[end]),
+        };
+        Some(Reach { ends: [end(0)?, end(1)?], conditions, exact: inexact.is_none().then_some(ends) })
+    }
+
+    /// From the least to the greatest subscript of the references that are made; empty if none is.
+    fn span(&self, reaches: &[Reach]) -> Option<Span> {
+        let tests = reaches.iter().map(|reach| self.all(&reach.conditions)).collect_vec();
+        let end = |end: usize, op: BinaryOp, none: i64| {
+            let candidates = reaches.iter().zip(&tests).map(|(reach, test)| match test {
+                Some(test) => self.select(test.clone(), reach.ends[end].clone(), self.int(none.into())),
+                None => reach.ends[end].clone(),
+            });
+            candidates.reduce(|a, b| Expr::binary(op, a, b))
+        };
+        if let ([only], [test]) = (reaches, &tests[..]) {
+            let [first, last] = only.ends.clone();
+            let before = Expr::binary(BinaryOp::Subtract, first.clone(), self.int(1));
+            let last = test.clone().map_or(last.clone(), |test| self.select(test, last, before));
+            return Some(Span { first: Some(first), last: Some(last) });
+        }
+        let (first, last) = (end(0, BinaryOp::Min, i64::MAX)?, end(1, BinaryOp::Max, -i64::MAX)?);
+        let any = tests.into_iter().collect::<Option<Vec<_>>>();
+        let any = any.and_then(|tests| tests.into_iter().reduce(|a, b| Expr::binary(BinaryOp::Or, a, b)));
+        let or_else =
+            |end: Expr, empty: i128| any.clone().map_or(end.clone(), |any| self.select(any, end, self.int(empty)));
+        Some(Span { first: Some(or_else(first, 1)), last: Some(or_else(last, 0)) })
+    }
+
+    fn all(&self, conditions: &[Constraint]) -> Option<Expr> {
+        let tests = conditions.iter().filter_map(|condition| {
+            let op = match condition.relation {
+                Relation::NotNegative => BinaryOp::GreaterEqual,
+                Relation::Zero => BinaryOp::Equal,
+                Relation::NotZero => BinaryOp::NotEqual,
+            };
+            let (left, right): (Vec<_>, Vec<_>) = condition.value.terms().iter().cloned().partition(|term| term.1 > 0);
+            let right = -&Polynomial::from_iter(right);
+            Some(Expr::binary(op, self.expr(&left.into_iter().collect())?, self.expr(&right)?))
+        });
+        tests.reduce(|a, b| Expr::binary(BinaryOp::And, a, b))
+    }
+
+    fn int(&self, value: i128) -> Expr {
+        Expr::int(value, Type::LONG, self.place)
+    }
+
+    fn divided(&self, value: Expr, divisor: i128) -> Expr {
+        if divisor == 1 { value } else { Expr::binary(BinaryOp::Divide, value, self.int(divisor)) }
+    }
+
+    fn select(&self, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        let [condition, then, otherwise] = [condition, then, otherwise].map(Box::new);
+        Expr::new(ExprKind::Select { condition, then, otherwise }, Type::LONG, self.place)
+    }
+
+    /// `None` unless the host can compute it from the values of scalars on entry.
+    fn expr(&self, value: &Polynomial) -> Option<Expr> {
+        let mut sum: Option<Expr> = None;
+        for (atoms, factor) in value.terms().iter().rev().sorted_by_key(|(_, factor)| *factor < 0) {
+            let magnitude = if sum.is_some() { factor.abs() } else { *factor };
+            let constant = (magnitude != 1 || atoms.is_empty()).then(|| Some(self.int(magnitude)));
+            let factors: Vec<Expr> =
+                constant.into_iter().chain(atoms.iter().map(|atom| self.atom(*atom))).collect::<Option<_>>()?;
+            let term = factors.into_iter().reduce(|a, b| Expr::binary(BinaryOp::Multiply, a, b))?;
+            let op = if *factor < 0 { BinaryOp::Subtract } else { BinaryOp::Add };
+            sum = Some(sum.map_or(term.clone(), |sum| Expr::binary(op, sum, term)));
+        }
+        Some(sum.unwrap_or_else(|| self.int(0)))
+    }
+
+    fn atom(&self, atom: Atom) -> Option<Expr> {
+        let (unit, meaning) = (self.trace.unit, &self.trace.atoms[atom]);
+        let op = match meaning.function {
+            Function::Entry(symbol) => {
+                let variable = &unit.symbols[symbol];
+                let is_number = variable.ty.is_integer() || matches!(variable.ty, Type::Bool | Type::Logical(_));
+                return (is_number && !variable.optional)
+                    .then(|| unit.variable(symbol, self.place).convert(&Type::LONG));
+            }
+            Function::Bound(which, symbol, dimension) if meaning.operands.is_empty() => {
+                let array = Box::new(unit.variable(symbol, self.place));
+                return Some(Expr::new(ExprKind::Bound { which, array, dimension }, Type::LONG, self.place));
+            }
+            Function::Quotient => BinaryOp::Divide,
+            Function::Integer(BinaryOp::Divide) if meaning.operands[1].as_constant().is_some() => BinaryOp::Divide,
+            Function::Integer(op @ (BinaryOp::Max | BinaryOp::Min)) => op,
+            _ => return None,
+        };
+        Some(Expr::binary(op, self.expr(&meaning.operands[0])?, self.expr(&meaning.operands[1])?))
+    }
+}
