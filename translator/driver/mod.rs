@@ -51,7 +51,7 @@ pub fn diagnose(path: &Path) -> Result<Vec<Diagnostic>, Failure> {
             project: &project,
             allowed: &allowed,
             device: DeviceType::Nvidia,
-            schedule: Default::default(),
+            planning: &Default::default(),
             purpose: Purpose::Keep,
         };
         let outcomes = project.files.iter().map(|file| pipeline.run(file, "unit")).collect::<Result<Vec<_>, _>>()?;

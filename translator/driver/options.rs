@@ -5,7 +5,7 @@ use super::failure::{Failure, Result};
 use super::project::flags::{self, CommandLine};
 use super::project::selection::Selection;
 use super::report::allow::Allowed;
-use crate::plan::Schedule;
+use crate::plan::{self, Optimisation, Schedule};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use std::path::PathBuf;
@@ -37,7 +37,7 @@ impl Sources {
     }
 }
 
-#[derive(Args, Clone, Debug)]
+#[derive(Args, Clone, Debug, Default)]
 pub struct Planning {
     /// The kind of device
     #[arg(long, env = "ACCPORT_TARGET")]
@@ -46,6 +46,19 @@ pub struct Planning {
     #[arg(long, default_value = "tuned", value_parser = PossibleValuesParser::new(["tuned", "as-written"])
         .map(|name| if name == "tuned" { Schedule::Tuned } else { Schedule::AsWritten }))]
     pub schedule: Schedule,
+    /// Turn these optimisations off
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(OPTIMISATIONS.iter().map(|(name, _)| name))
+    .try_map(|given| OPTIMISATIONS.iter().find(|(name, _)| *name == given).map(|&(_, optimisation)| optimisation).ok_or("unknown")))]
+    pub without: Vec<Optimisation>,
+}
+
+const OPTIMISATIONS: &[(&str, Optimisation)] =
+    &[("tiling", Optimisation::Tiling), ("fusion", Optimisation::Fusion), ("points", Optimisation::Points)];
+
+impl Planning {
+    pub fn options(&self, unit_name: &str) -> plan::Options {
+        plan::Options { unit_name: unit_name.to_owned(), schedule: self.schedule, skipped: self.without.clone() }
+    }
 }
 
 #[derive(Args, Clone, Debug)]

@@ -1,6 +1,7 @@
 //! Takes one file through the stages.
 
 use super::failure::Result;
+use super::options::Planning;
 use super::project::{File, Project, Question, View};
 use super::report::allow::Allowed;
 use super::system::files;
@@ -8,7 +9,7 @@ use crate::emit::host::HostFile;
 use crate::emit::{self, KernelFile, Purpose};
 use crate::front::{self, DeviceType};
 use crate::ir::{Diagnostic, Place};
-use crate::plan::{self, Plan, Schedule};
+use crate::plan::{self, Plan};
 use crate::source::{Language, Source};
 use crate::{analysis, check};
 use indicatif::ProgressBar;
@@ -26,7 +27,7 @@ pub struct Pipeline<'a> {
     pub project: &'a Project,
     pub allowed: &'a Allowed,
     pub device: DeviceType,
-    pub schedule: Schedule,
+    pub planning: &'a Planning,
     pub purpose: Purpose,
 }
 
@@ -120,7 +121,7 @@ impl Pipeline<'_> {
         if outcome.diagnostics.iter().any(Diagnostic::is_error) {
             return Ok(());
         }
-        let options = plan::Options { unit_name: unit_name.to_owned(), schedule: self.schedule };
+        let options = self.planning.options(unit_name);
         let plan = outcome.plan.insert(plan::plan(&unit, &facts, &options));
         outcome.diagnostics.append(&mut plan.diagnostics);
         if outcome.diagnostics.iter().any(Diagnostic::is_error) {

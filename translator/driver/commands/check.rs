@@ -35,8 +35,7 @@ pub fn examine<T: Send>(sources: &Sources, planning: &Planning, keep: impl Fn(Ou
     let (selection, allowed) = sources.select(&sources.paths)?;
     let project = Project::new(selection.inputs, Reach::Neighbours).without_included();
     let device = planning.target.unwrap_or(Target::Cuda).device();
-    let pipeline =
-        Pipeline { project: &project, allowed: &allowed, device, schedule: planning.schedule, purpose: Purpose::Keep };
+    let pipeline = Pipeline { project: &project, allowed: &allowed, device, planning, purpose: Purpose::Keep };
     pipeline.run_all(&report::progress(project.files.len(), "checking"), |_, outcome| keep(outcome))
 }
 

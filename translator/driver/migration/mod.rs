@@ -136,8 +136,8 @@ impl Migration {
         let project = Project::new(selection.inputs, Reach::Neighbours).without_included();
         let project = Project::of(project.in_build_order(), Reach::Neighbours);
         let target = generation.target()?.unwrap_or(Target::Cuda);
-        let (device, schedule) = (target.device(), generation.planning.schedule);
-        let pipeline = Pipeline { project: &project, allowed: &allowed, device, schedule, purpose: Purpose::Keep };
+        let (device, planning) = (target.device(), &generation.planning);
+        let pipeline = Pipeline { project: &project, allowed: &allowed, device, planning, purpose: Purpose::Keep };
         let progress = report::progress(project.files.len(), "translating");
         let entries = pipeline.run_all(&progress, |file, outcome| Entry::new(file, outcome, target, wants_reviews))?;
 

@@ -140,8 +140,8 @@ impl Trial<'_> {
             .filter(|file| file.summary.is_program)
             .map(|file| files::name_of(&file.absolute))
             .collect_vec();
-        let (device, schedule) = (self.toolchain.target.device(), self.arguments.generation.planning.schedule);
-        let pipeline = Pipeline { project: &project, allowed: &allowed, device, schedule, purpose: Purpose::Compile };
+        let (device, planning) = (self.toolchain.target.device(), &self.arguments.generation.planning);
+        let pipeline = Pipeline { project: &project, allowed: &allowed, device, planning, purpose: Purpose::Compile };
         let outcomes = pipeline.run_all(&ProgressBar::hidden(), |file, outcome| (file.absolute.clone(), outcome))?;
         let mut outcomes: HashMap<_, _> = outcomes.into_iter().collect();
         let order = project.in_build_order();

@@ -234,8 +234,8 @@ impl Call<'_> {
         }
         let allowed =
             Allowed::new(Settings::for_path(&file.absolute)?.allow.into_iter().chain(self.arguments.allow.clone()))?;
-        let (device, schedule) = (self.toolchain()?.target.device(), self.arguments.generation.planning.schedule);
-        let pipeline = Pipeline { project, allowed: &allowed, device, schedule, purpose: Purpose::Compile };
+        let (device, planning) = (self.toolchain()?.target.device(), &self.arguments.generation.planning);
+        let pipeline = Pipeline { project, allowed: &allowed, device, planning, purpose: Purpose::Compile };
         let outcome = pipeline.run(file, &unit_name(file))?;
         anstream::eprint!("{}", human::render_findings(&outcome.diagnostics));
         if outcome.is_refused() {
