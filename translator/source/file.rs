@@ -185,7 +185,11 @@ impl File {
         let mut first = 1;
         while first <= self.line_count() {
             let line = self.code_line(first);
-            let is_control = if language == Language::C { line.trim_ascii_start().starts_with(b"#") } else { is_fortran_control(line) };
+            let is_control = if language == Language::C {
+                line.trim_ascii_start().starts_with(b"#")
+            } else {
+                is_fortran_control(line)
+            };
             let mut last = first;
             while last < self.line_count() && (is_control || language == Language::C) {
                 if !self.is_tied(last + 1) && !self.code_line(last).trim_ascii_end().ends_with(b"\\") {

@@ -17,6 +17,7 @@ int main(void) {
   double *pointer = line;
   struct field field = {store, 5};
   void *seen;
+  int faults = 0;
 #pragma acc data copy(table, pointer[0:4], scalar, field.values[0:4])
   {
 #pragma acc host_data use_device(table, pointer, scalar, field.values)
@@ -27,16 +28,17 @@ int main(void) {
 #pragma acc serial deviceptr(table)
       table[0][0] = 6;
     }
-    if (pointer != line || line[1] != 0) return 1;
+    faults += pointer != line || line[1] != 0;
     for (int wanted = 0; wanted < 2; wanted++) {
 #pragma acc host_data use_device(pointer) if (wanted)
       seen = pointer;
-      if (seen != (wanted ? acc_deviceptr(line) : (void *)line)) return 2;
+      faults += seen != (wanted ? acc_deviceptr(line) : (void *)line);
     }
 #pragma acc host_data use_device(absent) if_present
     seen = &absent;
-    if (seen != absent) return 3;
+    faults += seen != absent;
   }
+  if (faults) return 1;
   if (table[0][0] != 6 || table[0][3] != 0 || table[1][3] != 5) return 4;
   if (line[0] != 0 || line[2] != 2 || scalar != 3 || store[3] != 4) return 5;
   puts("ok");

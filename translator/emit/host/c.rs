@@ -20,7 +20,6 @@ pub struct C<'a> {
     idle: HashMap<(usize, usize), Vec<&'a str>>,
     /// The names in `static` declarations that glue has not yet mentioned, with where they first appear.
     statics: HashMap<&'a str, usize>,
-    addressed: HashSet<String>,
     /// What `host_data` has renamed: where, the designator, and its stand-in.
     renamed: Vec<(Range<usize>, String, String)>,
     declarations: IndexMap<String, Vec<Code>>,
@@ -31,12 +30,11 @@ pub struct C<'a> {
 impl<'a> C<'a> {
     pub fn new(source: &'a Source, unit: &'a Unit, jobs: &[Job<'a>], options: &'a Options) -> C<'a> {
         let mut statics = HashMap::new();
-        declared_with(source, "static").for_each(|(at, name)| _ = statics.entry(name).or_insert(at));
-        let (addressed, renamed, declarations) = Default::default();
+        static_names(source).for_each(|(at, name)| _ = statics.entry(name).or_insert(at));
+        let (renamed, declarations) = Default::default();
         let idle = usage::idle_names(unit, jobs);
-        // The guards of a kept file use the header too.
-        let has_glue = !jobs.is_empty() || (options.purpose == Purpose::Keep && !unit.routines.is_empty());
-        C { source, unit, options, idle, statics, addressed, renamed, declarations, has_glue, locals: 0 }
+        let has_glue = !jobs.is_empty();
+        C { source, unit, options, idle, statics, renamed, declarations, has_glue, locals: 0 }
     }
 
     fn local(&mut self, word: &str) -> String {
@@ -58,10 +56,9 @@ impl<'a> C<'a> {
         Ok((needs, format!("{}({})", call.function, arguments.join(", "))))
     }
 
-    fn argument(&mut self, job: Job, argument: &Argument) -> String {
+    fn argument(&self, job: Job, argument: &Argument) -> String {
         match &argument.passing {
             Passing::Address { text, .. } => {
-                self.addressed.insert(text.clone());
                 format!("(void*)&{text}")
             }
             Passing::Data { data, .. } => {
@@ -75,7 +72,7 @@ impl<'a> C<'a> {
                 let renamed =
                     self.renamed.iter().rfind(|(body, old, _)| is_device && body.contains(&start) && *old == data.text);
                 let text = renamed.map_or(&data.text, |(.., new)| new).clone();
-                self.describe(&HostData { text, form: data.form.clone() })
+                C::describe(&HostData { text, form: data.form.clone() })
             }
             Passing::Value { text, .. }
             | Passing::Integer(text)
@@ -84,9 +81,8 @@ impl<'a> C<'a> {
         }
     }
 
-    fn describe(&mut self, data: &HostData) -> String {
+    fn describe(data: &HostData) -> String {
         let text = &data.text;
-        self.addressed.insert(text.clone());
         let HostForm::Subarray(spans) = &data.form else {
             return format!("ACCPORT_{}({text})", if data.form == HostForm::Pointer { "POINTER" } else { "OBJECT" });
         };
@@ -155,13 +151,10 @@ impl<'a> C<'a> {
     }
 }
 
-/// The words in the user's declarations that have this keyword, up to any initial value, with their places.
-fn declared_with<'a>(source: &'a Source, keyword: &'static str) -> impl Iterator<Item = (usize, &'a str)> {
-    static DECLARATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?-u:\b)(static|register)(?-u:\b)[^;{()]*").unwrap());
-    let found = DECLARATION
-        .find_iter(&source.text)
-        .filter(move |found| found.as_str().starts_with(keyword) && !source.is_system(found.start()));
+/// The words in the user's `static` declarations, with their places.
+fn static_names(source: &Source) -> impl Iterator<Item = (usize, &str)> {
+    static DECLARATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u:\b)static(?-u:\b)[^;{()]*").unwrap());
+    let found = DECLARATION.find_iter(&source.text).filter(|found| !source.is_system(found.start()));
     found.flat_map(|found| words(found.as_str()).map(move |word| (found.start(), word)))
 }
 
@@ -227,7 +220,7 @@ impl Wording for C<'_> {
                 form => *form == HostForm::Pointer,
             };
             let is_name = words(text).next() == Some(text);
-            let (device, data) = (self.local("device"), self.describe(&item.host));
+            let (device, data) = (self.local("device"), C::describe(&item.host));
             let (present, label, site) =
                 (u8::from(job.construct.if_present), host_data::label(item), host_data::site(job));
             let lookup = format!("accport_use_device({data}, {wanted}, {present}, \"{label}\", \"{site}\")");
@@ -253,13 +246,9 @@ impl Wording for C<'_> {
     }
 
     fn prelude(&self) -> Vec<Code> {
-        let mut code = Vec::from_iter(
+        Vec::from_iter(
             self.has_glue.then(|| Code::Verbatim(format!("#include \"{}_kernels.h\"", self.options.unit_name))),
-        );
-        if declared_with(self.source, "register").any(|(_, name)| self.addressed.contains(name)) {
-            code.push(Code::Verbatim("#define register /* glue takes the address of such a variable */".into()));
-        }
-        code
+        )
     }
 
     fn interfaces(&self) -> Option<String> {

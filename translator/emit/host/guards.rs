@@ -4,7 +4,7 @@ use super::held::{self, Held};
 use super::layout::Code;
 use super::splice::{Edit, Role};
 use super::{Job, c};
-use crate::ir::Unit;
+use crate::ir::{ConstructKind, Unit};
 use crate::source::{Form, Macro, Moment, Rows, Source, words};
 use regex::Regex;
 use std::sync::LazyLock;
@@ -13,46 +13,45 @@ const DEEPEST_DEFINITION: usize = 32;
 
 /// Puts the tests that need a place in a procedure before its glue, and gives those for the end of the file.
 pub fn add(source: &Source, rows: &Rows, unit: &Unit, jobs: &[Job], edits: &mut [Edit]) -> Vec<Code> {
-    let macros = source.macros();
-    let mut ending = Vec::new();
+    let is_c = source.options.form == Form::C;
     let held = held::macros(source, rows, unit, jobs, edits);
-    let mut begins: Vec<_> = edits
-        .iter_mut()
-        .filter(|edit| edit.role == Role::Begin)
-        .map(|edit| (source.moment(edit.range.start), edit))
-        .collect();
+    let is_statement = |edit: &&mut Edit| {
+        let kind =
+            edit.construct.map(|((procedure, construct), _)| &unit.procedures[procedure].constructs[construct].kind);
+        edit.role == Role::Begin && !matches!(kind, Some(ConstructKind::Data { ends }) if ends.is_empty())
+    };
+    let mut begins: Vec<_> =
+        edits.iter_mut().filter(is_statement).map(|edit| (source.moment(edit.range.start), edit)).collect();
+    begins.sort_by_key(|(moment, _)| *moment);
+    let mut ending = Vec::new();
     for Held { name, definition, moment } in &held {
-        let holds_at = |when: Moment| macros.get(name, when) == *definition;
-        let (lines, statement) = tests(source, name, *definition, *moment);
-        // A construct's glue may be a single statement in C, so there the nearest preprocessor test must do.
-        let first_later = begins.partition_point(|(when, _)| when < moment).min(begins.len().saturating_sub(1));
-        let nearby = begins.get_mut(first_later).filter(|(when, _)| holds_at(*when)).map(|(_, edit)| edit);
-        match (holds_at(Moment::END), nearby) {
-            (true, _) if source.options.form == Form::C => ending.extend(lines.into_iter().chain(statement)),
-            (true, nearby) => {
-                ending.extend(lines);
-                nearby.into_iter().for_each(|edit| _ = edit.glue.splice(0..0, statement.clone()));
-            }
-            (false, Some(edit)) => {
-                let checks = if source.options.form == Form::C && !statement.is_empty() {
-                    // `if (0) ... else` leaves the glue a single statement.
-                    [vec![Code::new(0, "if (0) {")], statement, vec![Code::new(0, "} else")]].concat()
-                } else {
-                    statement
-                };
-                let is_statement = source.options.form != Form::C || edit.before.is_empty() && !edit.range.is_empty();
-                edit.glue.splice(0..0, lines.into_iter().chain(checks.into_iter().filter(|_| is_statement)));
-            }
-            (false, None) => {}
+        let holds_at = |when: Moment| source.macros().get(name, when) == *definition;
+        let (mut lines, mut statement) = tests(source, name, *definition, *moment);
+        if holds_at(Moment::END) {
+            ending.append(&mut lines);
+            ending.extend(statement.drain(..if is_c { statement.len() } else { 0 }));
+        } else if is_c && !statement.is_empty() {
+            // This leaves the glue that follows a single statement.
+            statement =
+                [quoting().into(), vec![Code::new(0, "if (0) {")], statement, vec![Code::new(0, "} else")]].concat();
+        }
+        let next = begins.partition_point(|(when, _)| when < moment).min(begins.len().saturating_sub(1));
+        if let Some((_, edit)) = begins.get_mut(next).filter(|(when, _)| holds_at(*when)) {
+            edit.glue.splice(1..1, lines.into_iter().chain(statement));
         }
     }
-    if !ending.is_empty() {
-        ending.splice(
-            0..0,
-            [Code::Verbatim(String::new()), Code::Comment("This translation holds these macros as they were.".into())],
-        );
+    let heading =
+        [Code::Verbatim(String::new()), Code::Comment("This translation holds these macros as they were.".into())];
+    if ending.iter().any(|code| matches!(code, Code::Statement(..))) {
+        ending.splice(0..0, quoting());
     }
-    ending
+    if ending.is_empty() { ending } else { heading.into_iter().chain(ending).collect() }
+}
+
+/// Defines a C macro that gives the expansion of its arguments as a string.
+fn quoting() -> [Code; 2] {
+    ["#define ACCPORT_QUOTE(...) #__VA_ARGS__", "#define ACCPORT_TEXT(...) ACCPORT_QUOTE(__VA_ARGS__)"]
+        .map(|line| Code::Verbatim(line.into()))
 }
 
 /// The test for the preprocessor, and the one for the compiler where the preprocessor cannot compare the value.

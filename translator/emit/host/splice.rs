@@ -165,25 +165,26 @@ impl Splicer<'_> {
             let error = Diagnostic::error("misplaced-directive", &self.source.place(chunk.text.clone()), message);
             return Err(error.help("include the file with `#include`, from a folder named with -I"));
         }
-        let row = first.rows.start;
-        for fate in &mut self.spliced.fates[row..last.rows.end] {
+        for fate in &mut self.spliced.fates[first.rows.start..last.rows.end] {
             fate.dropped = true;
             fate.essential |= essential;
         }
         let (mut cursor, mut text) = (first.text.start, Vec::new());
         for edit in edits {
+            // Preprocessor lines between the chunks stay, so each part goes where its own chunk was.
+            let row = self.row_at(edit.range.start).unwrap_or(first.rows.start);
             self.copy(cursor..edit.range.start, &mut text, row);
             cursor = cursor.max(edit.range.end);
             match &edit.role {
                 Role::Rename(new) => text.extend(new.bytes()),
                 _ => {
-                    self.flush(&mut text, edit.range.start.saturating_sub(1).max(first.text.start), row);
+                    self.flush(&mut text, edit.range.start, row);
                     self.insert(edit, row, essential);
                 }
             }
         }
-        self.copy(cursor..last.text.end, &mut text, row);
-        self.flush(&mut text, last.text.start, row);
+        self.copy(cursor..last.text.end, &mut text, last.rows.start);
+        self.flush(&mut text, last.text.start, last.rows.start);
         Ok(())
     }
 
@@ -215,7 +216,9 @@ impl Splicer<'_> {
         let indent = self.indent(start);
         self.spliced.fates[row].essential |=
             essential && self.rows.rows.get(row).is_some_and(|row| row.parent.is_some());
-        for code in edit.before.iter().chain(&edit.glue).chain(&edit.after) {
+        let (comments, glue) =
+            edit.glue.split_at(edit.glue.iter().take_while(|code| matches!(code, Code::Comment(_))).count());
+        for code in comments.iter().chain(&edit.before).chain(glue).chain(&edit.after) {
             let text = self.put(code, indent, row, origin);
             if let Some((position, _)) = edit.construct {
                 *self.spliced.review.entry(position).or_default() += &text;
