@@ -26,7 +26,9 @@ int main(void) {
 #pragma acc atomic
     x[++k] += 2;
 #pragma acc atomic capture
-    v[8] = x[k++]--;
+    v[8] = x[k]--;
+#pragma acc atomic
+    x[0] += k++;
 #pragma acc atomic write
     x[k] = k > 1 && narrow;
 #pragma acc atomic read
@@ -37,7 +39,7 @@ int main(void) {
   const double expected[11] = {10, 10, 15, 85, 85, 8, 5, 6, 22, 21, 1};
   for (int i = 0; i < 11; i++)
     if (v[i] != expected[i]) return 1 + i;
-  if (k != 2 || narrow != 5) return 20;
+  if (k != 2 || x[0] != 9 || narrow != 5) return 20;
   puts("ok");
   return 0;
 }

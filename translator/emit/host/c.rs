@@ -204,13 +204,13 @@ impl Wording for C<'_> {
         Ok(vec![Code::new(0, format!("__attribute__((cleanup({cleanup}), unused)) int {variable} = ({begin}, 0);"))])
     }
 
+    /// The construct's sites put braces around all this.
     fn host_data(&mut self, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic> {
-        let mut wrapper =
-            Wrapper { open: vec![Code::new(0, "{")], close: vec![Code::new(0, "}")], ..Wrapper::default() };
+        let mut wrapper = Wrapper::default();
         let mut wanted = "1".to_owned();
         if let Some(condition) = &job.construct.condition {
             wanted = self.local("wanted");
-            wrapper.open.push(Code::new(1, format!("const int {wanted} = !!({condition});")));
+            wrapper.open.push(Code::new(0, format!("const int {wanted} = !!({condition});")));
         }
         let mut shadows = Vec::new();
         for item in job.construct.data.iter().unique_by(|item| &item.host.text) {
@@ -227,9 +227,9 @@ impl Wording for C<'_> {
             let star = if is_pointer { "" } else { "*" };
             wrapper
                 .open
-                .push(Code::new(1, format!("__typeof__({text}){star} {device} __attribute__((unused)) = {lookup};")));
+                .push(Code::new(0, format!("__typeof__({text}){star} {device} __attribute__((unused)) = {lookup};")));
             if is_pointer && is_name {
-                shadows.push(Code::new(1, format!("__typeof__({device}) {text} __attribute__((unused)) = {device};")));
+                shadows.push(Code::new(0, format!("__typeof__({device}) {text} __attribute__((unused)) = {device};")));
                 continue;
             }
             // No declaration can give an array, a structure or a member another address.

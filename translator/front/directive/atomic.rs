@@ -10,25 +10,33 @@ pub fn atomic(directive: &Directive, lowered: Vec<Stmt>, unit: &Unit) -> Result<
     let form = directive.clauses.atomic;
     let mut statements = Vec::new();
     flatten(lowered, &mut statements);
-    let stores: Vec<Store> = statements.iter().enumerate().filter_map(|(at, stmt)| Store::of(at, stmt, unit)).collect();
-    let place = stores.last().map_or(&directive.place, |store| &statements[store.at].place).clone();
-    let nest = Statements { all: &statements, unit };
-    let found = match (form, &stores[..]) {
-        (AtomicForm::Read, [.., last]) => nest.read(last),
-        (AtomicForm::Write | AtomicForm::Update, [.., last]) => nest.update(last, None, form == AtomicForm::Write),
-        (AtomicForm::Capture, [.., first, last]) => {
-            nest.update(last, Some(first), true).or_else(|| nest.update(first, Some(last), true))
+    let place = statements
+        .iter()
+        .rfind(|stmt| Store::of(0, stmt, unit).is_some())
+        .map_or(&directive.place, |stmt| &stmt.place)
+        .clone();
+    let mut end = statements.len();
+    loop {
+        let (main, after) = statements.split_at(end);
+        let is_apart = |atomic: &Atomic| !after.iter().any(|stmt| uses(stmt, &atomic.target));
+        if let Some((mut all, atomic)) =
+            (Statements { all: main, unit }).recognise(form).filter(|(_, atomic)| is_apart(atomic))
+        {
+            all.push(Stmt::new(StmtKind::Atomic(Box::new(atomic)), &place));
+            all.extend_from_slice(after);
+            return Ok(all);
         }
-        _ => None,
-    };
-    let Some((mut before, atomic)) = found else {
-        let (name, wanted) = expected(form, directive.language);
-        let error =
-            Diagnostic::error("atomic-form", &place, format!("this is not a statement that `atomic {name}` can take"));
-        return Err(error.help(format!("it takes {wanted}, where `x` is one scalar, written the same way each time")));
-    };
-    before.push(Stmt::new(StmtKind::Atomic(Box::new(atomic)), &place));
-    Ok(before)
+        // The `k++` of `x += k++` comes last.
+        let Some((last, rest)) = main.split_last() else { break };
+        if !Store::of(0, last, unit).is_some_and(|store| rest.iter().any(|stmt| uses(stmt, store.target))) {
+            break;
+        }
+        end -= 1;
+    }
+    let (name, wanted) = expected(form, directive.language);
+    let error =
+        Diagnostic::error("atomic-form", &place, format!("this is not a statement that `atomic {name}` can take"));
+    Err(error.help(format!("it takes {wanted}, where `x` is one scalar, written the same way each time")))
 }
 
 fn expected(form: AtomicForm, language: Language) -> (&'static str, &'static str) {
@@ -72,6 +80,10 @@ fn holds(expr: &Expr, part: &Expr) -> bool {
     expr.any(&|inner| inner == part)
 }
 
+fn uses(stmt: &Stmt, part: &Expr) -> bool {
+    stmt.parts().0.iter().any(|expr| holds(expr, part))
+}
+
 /// Replaces all copies of `part`, and nothing inside their replacements.
 fn replace(expr: &mut Expr, part: &Expr, with: &Expr) {
     if expr == part {
@@ -97,6 +109,20 @@ struct Statements<'a> {
 }
 
 impl Statements<'_> {
+    /// The statements that come first, and the indivisible step.
+    fn recognise(&self, form: AtomicForm) -> Option<(Vec<Stmt>, Atomic)> {
+        let stores: Vec<_> =
+            self.all.iter().enumerate().filter_map(|(at, stmt)| Store::of(at, stmt, self.unit)).collect();
+        match (form, &stores[..]) {
+            (AtomicForm::Read, [.., last]) => self.read(last),
+            (AtomicForm::Write | AtomicForm::Update, [.., last]) => self.update(last, None, form == AtomicForm::Write),
+            (AtomicForm::Capture, [.., first, last]) => {
+                self.update(last, Some(first), true).or_else(|| self.update(first, Some(last), true))
+            }
+            _ => None,
+        }
+    }
+
     fn read(&self, store: &Store) -> Option<(Vec<Stmt>, Atomic)> {
         let target = assigned(store.value);
         let is_variable =
@@ -168,12 +194,9 @@ impl Statements<'_> {
             // The `k++` of `x[k++] += 1` is a side effect of an operand; a second update is not.
             if let Some(store) = Store::of(at, stmt, self.unit) {
                 let mut rest = self.all.iter().filter(|other| !std::ptr::eq(*other, stmt));
-                rest.find(|other| other.parts().0.iter().any(|expr| holds(expr, store.target)))?;
+                rest.find(|other| uses(other, store.target))?;
             }
-            let is_late = at > first
-                && core
-                    .iter()
-                    .any(|store| store.at < at && stmt.parts().0.iter().any(|expr| holds(expr, store.target)));
+            let is_late = at > first && core.iter().any(|store| store.at < at && uses(stmt, store.target));
             if is_late || matches!(stmt.kind, StmtKind::Atomic(_)) {
                 return None;
             }
