@@ -210,16 +210,22 @@ impl<'a> Printer<'a, '_> {
         }
         let test = |&(a, b)| format!("region.disjoint({}, {})", self.data_of(a), self.data_of(b));
         let tests: Vec<String> = kernel.may_overlap.iter().map(test).collect();
-        self.open("");
-        self.line(format!("const bool disjoint = {};", tests.join(" && ")));
-        if kernel.overlap_orders {
-            self.line("if (!disjoint) region.note_in_order(\"its arrays overlap\");");
-            shape = format!("disjoint ? {shape} : one_thread()");
+        // No jump may pass an initialisation, so the test has a scope of its own where there are any.
+        let has_scope = !self.gotos.is_empty();
+        if has_scope {
+            self.open("");
         }
-        let chosen =
-            if is_template(kernel) { format!("disjoint ? {name}<true> : {name}<false>") } else { name.clone() };
+        let apart = self.local("apart");
+        self.line(format!("const bool {apart} = {};", tests.join(" && ")));
+        if kernel.overlap_orders {
+            self.line(format!("if (!{apart}) region.note_in_order(\"its arrays overlap\");"));
+            shape = format!("{apart} ? {shape} : one_thread()");
+        }
+        let chosen = if is_template(kernel) { format!("{apart} ? {name}<true> : {name}<false>") } else { name.clone() };
         self.line(format!("region.launch({chosen}, {shape}{arguments}{stack});"));
-        self.close();
+        if has_scope {
+            self.close();
+        }
     }
 
     fn launch_shape(&mut self, launch: &Launch) -> String {

@@ -118,7 +118,8 @@ fn best_joint(code: &str, room: usize) -> Option<usize> {
             (b' ', before @ (b',' | b'+' | b'-' | b'?' | b':' | b'|' | b'&' | b'*' | b'/')) => {
                 let is_logical = b"|&".contains(&before) && position > 1 && bytes[position - 2] == before;
                 if before == b',' || spaced || is_logical {
-                    let rank = (position < room / 3, depth + i32::from(b"*/".contains(&before)));
+                    let looseness = if before == b',' { 0 } else { 1 + i32::from(b"*/".contains(&before)) };
+                    let rank = (position < room / 3, 2 * depth + looseness);
                     best = best.filter(|(least, _)| *least < rank).or(Some((rank, position)));
                 }
             }

@@ -180,16 +180,27 @@ impl Binder<'_, '_> {
         let is_about = |item: &&DataItem| item.variable.as_ref().is_some_and(|v| v.base.as_variable() == Some(symbol));
         let construct = self.planner.construct;
         let clause = construct.data.iter().filter(|item| item.action != DataAction::Attach).find(is_about);
+        let mut enclosing = construct.enclosing.iter().map(|&outer| &self.planner.procedure.constructs[outer]);
+        let is_held = enclosing.any(|outer| {
+            let holds =
+                |item: &DataItem| is_about(&item) && !matches!(item.action, DataAction::NoCreate | DataAction::Attach);
+            outer.condition.is_none() && outer.data.iter().any(holds)
+        });
         let written = self.effects.writes_unknown
             || self.effects.contents_written.contains(&symbol)
             || (self.effects.values_written.contains(&symbol) && !self.variable(symbol).ty.is_pointer());
         let lookup = match sharing {
             Sharing::DevicePointer => Lookup::Device,
             Sharing::Present => Lookup::Present,
-            _ if clause.is_some() => Lookup::Present,
+            _ if clause.is_some() || is_held => Lookup::Present,
             _ => Lookup::Implicit { written: written && !self.variable(symbol).read_only, part: self.part(symbol) },
         };
-        let (read_only, streamed) = (!self.writable.contains(&symbol), self.streamed.contains(&symbol));
+        let (read_only, streamed) = (
+            !self.writable.contains(&symbol),
+            !is_held
+                && self.streamed.contains(&symbol)
+                && !clause.is_some_and(|item| item.action == DataAction::Present),
+        );
         let data = match clause.filter(|item| matches!(item.host.form, HostForm::Subarray(_))) {
             Some(item) if !matches!(lookup, Lookup::Device) => self.arguments.item(self.planner.unit, item),
             _ => self.data(symbol)?,

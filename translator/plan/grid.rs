@@ -44,9 +44,15 @@ pub fn touches(planner: &Planner, chain: &[&Loop]) -> Vec<locality::Touch> {
         own && planner.unit.symbols[symbol].ty.is_array()
     };
     // Scalars that the outer levels compute may be part of the subscripts.
+    let is_naming = |stmt: &Stmt| match &stmt.kind {
+        StmtKind::Assign { target, .. } => target.as_variable().is_some(),
+        kind => matches!(kind, StmtKind::Alias { .. }),
+    };
     let mut body = Vec::new();
     for counted in &chain[..chain.len() - 1] {
-        body.extend(counted.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Assign { .. })).cloned());
+        let in_blocks =
+            counted.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Block(_))).flat_map(|stmt| stmt.parts().1);
+        body.extend(counted.body.iter().chain(in_blocks.flatten()).filter(|stmt| is_naming(stmt)).cloned());
     }
     body.extend(chain[chain.len() - 1].body.iter().cloned());
     locality::touches(planner.unit, &body, &is_private)

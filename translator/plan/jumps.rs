@@ -17,6 +17,10 @@ impl Gotos {
         Gotos(counts)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn aim_at(&self, label: &Label) -> bool {
         self.0.contains_key(label)
     }

@@ -18,7 +18,8 @@ pub struct Touch {
 }
 
 pub fn touches(unit: &Unit, body: &[Stmt], is_private: &impl Fn(SymbolId) -> bool) -> Vec<Touch> {
-    let mut collector = Collector { unit, is_private, values: BTreeMap::new(), found: Vec::new() };
+    let mut collector =
+        Collector { unit, is_private, values: BTreeMap::new(), starts: BTreeMap::new(), found: Vec::new() };
     collector.list(body, 1);
     collector.found
 }
@@ -54,6 +55,8 @@ struct Collector<'a, F> {
     unit: &'a Unit,
     is_private: &'a F,
     values: BTreeMap<SymbolId, Expr>,
+    /// What the origin of each pointer or alias depends on.
+    starts: BTreeMap<SymbolId, Vec<Expr>>,
     found: Vec<Touch>,
 }
 
@@ -67,6 +70,10 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
                     self.remember(target, value);
                     1
                 }
+                StmtKind::Alias { name, target } => {
+                    self.starts.insert(*name, self.start_of(target));
+                    1
+                }
                 StmtKind::Loop(counted) => super::trips::constant(self.unit, counted).unwrap_or(INNER_TRIPS),
                 StmtKind::While { .. } => INNER_TRIPS,
                 _ => 1,
@@ -75,8 +82,18 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
         }
     }
 
+    fn start_of(&self, origin: &Expr) -> Vec<Expr> {
+        let variable = |symbol| {
+            self.starts.get(&symbol).cloned().unwrap_or_else(|| vec![self.unit.variable(symbol, &origin.place)])
+        };
+        origin.named().into_iter().flat_map(variable).filter(|part| part.ty.is_integer()).collect()
+    }
+
     fn remember(&mut self, target: &Expr, value: &Expr) {
         const LARGEST: usize = 64;
+        if let Some(pointer) = target.as_variable().filter(|_| target.ty.is_pointer()) {
+            self.starts.insert(pointer, self.start_of(value));
+        }
         if let Some(symbol) = target.as_variable().filter(|_| target.ty.is_integer()) {
             let mut value = value.clone();
             value.substitute(&self.values);
@@ -105,6 +122,7 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
         }
         subscripts.iter().for_each(|subscript| self.expr(subscript, weight));
         if !subscripts.is_empty() && !(self.is_private)(access.symbol) {
+            subscripts.extend(self.starts.get(&access.symbol).into_iter().flatten().cloned());
             subscripts.iter_mut().for_each(|subscript| subscript.substitute(&self.values));
             self.found.push(Touch { subscripts, weight, in_inner_loop: weight > 1 });
         }

@@ -245,6 +245,7 @@ impl Job<'_> {
             facts: self.facts,
             schedule: self.options.schedule,
             position: self.position,
+            procedure: self.procedure,
             construct: self.construct,
             region,
             region_facts: self.facts.regions.get(&self.position)?,

@@ -11,6 +11,7 @@ pub struct Planner<'a> {
     pub schedule: Schedule,
     pub skipped: &'a [Optimisation],
     pub position: (usize, usize),
+    pub procedure: &'a Procedure,
     pub construct: &'a Construct,
     pub region: &'a Region,
     pub region_facts: &'a RegionFacts,

@@ -177,11 +177,8 @@ fn widen_to_rectangle(planner: &Planner, outer: &Loop, inner: &mut Loop, place: 
         inner
             .body
             .insert(0, when(Expr::binary(outside, index.clone(), bound.clone().convert(&Type::LONG)), vec![skip]));
-        let [at_first, at_last] = [&outer.start, &last_row].map(|row| {
-            let mut at = bound.clone();
-            at.substitute(&BTreeMap::from([(outer.index, row.clone())]));
-            at
-        });
+        let [at_first, at_last] =
+            [&outer.start, &last_row].map(|row| trips::at_index(planner.unit, bound, outer.index, row));
         *bound = Expr::binary(widest, at_first, at_last);
     }
     Some(())

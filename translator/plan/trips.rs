@@ -47,7 +47,7 @@ pub fn estimate(planner: &Planner, counted: &Loop, outer: &[&Loop], inner: &Symb
     let mut ends = [exact.clone(), exact];
     for around in outer.iter().rev() {
         for (estimate, end) in ends.iter_mut().zip([&around.start, &around.limit]) {
-            estimate.substitute(&BTreeMap::from([(around.index, end.clone())]));
+            *estimate = at_index(planner.unit, estimate, around.index, end);
         }
     }
     let [at_start, at_limit] = ends;
@@ -60,6 +60,18 @@ pub fn estimate(planner: &Planner, counted: &Loop, outer: &[&Loop], inner: &Symb
     } else {
         Expr::binary(BinaryOp::Max, at_start, at_limit)
     }
+}
+
+/// An expression for one value of an index, with the sums of literals that this makes worked out.
+pub fn at_index(unit: &Unit, expr: &Expr, index: SymbolId, value: &Expr) -> Expr {
+    let mut result = expr.clone();
+    result.substitute(&BTreeMap::from([(index, value.clone())]));
+    result.rewrite(&mut |part| {
+        if let Some(number) = part.constant(unit).filter(|_| part.named().is_empty()) {
+            part.kind = ExprKind::Int(number);
+        }
+    });
+    result
 }
 
 fn many(place: &Place) -> Expr {

@@ -37,14 +37,7 @@ fn untouched_lines_keep_their_bytes() {
 #[test]
 fn markers_lead_back_to_the_original() {
     let text = "#line 10 \"g.y\"\nvoid f(void) {\n#pragma acc wait\n}\n";
-    let lines = [
-        "#line 10 \"g.y\"",
-        "void f(void) {",
-        "// acc wait",
-        "#line 11 \"g.y\"",
-        "u_f_wait_1();",
-        "}",
-    ];
+    let lines = ["#line 10 \"g.y\"", "void f(void) {", "// acc wait", "#line 11 \"g.y\"", "u_f_wait_1();", "}"];
     assert_eq!(host("a.c", text, Purpose::Compile).lines().skip(2).collect::<Vec<_>>(), lines);
 }
 
