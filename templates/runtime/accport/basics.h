@@ -77,6 +77,20 @@ ACCPORT_BOTH auto power(T base, E exponent) {
   }
 }
 
+// A kernel's pointer parameter, which promises no aliasing if `Disjoint`.
+namespace detail {
+template <class T, bool Disjoint>
+struct PointerTo {
+  using Type = T*;
+};
+template <class T>
+struct PointerTo<T, true> {
+  using Type = T* __restrict__;
+};
+}  // namespace detail
+template <class T, bool Disjoint>
+using Pointer = typename detail::PointerTo<T, Disjoint>::Type;
+
 // Lets an expression be passed by reference. The reference lasts until the end of the statement.
 template <class T>
 ACCPORT_BOTH std::remove_reference_t<T>& temporary(T&& value) {

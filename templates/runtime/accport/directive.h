@@ -70,15 +70,15 @@ class Directive {
   // What stands for host data on the device, between enter() and leave().
   template <class T>
   T* pointer(const char* name, HostData data) {
-    return static_cast<T*>(address_of(name, data, size_of<T>(), !std::is_const_v<T>));
+    return address<T>(name, data, nullptr);
   }
   template <class T, int R>
   View<T, R> array(const char* name, HostData data, const Lower<R>& lower) {
-    return {pointer<T>(name, data), shape_of<T>(name, data, lower, true)};
+    return {address<T>(name, data, lower.values), shape_of(name, data, lower, true)};
   }
   template <class T, int R>
   Strided<T, R> strided(const char* name, HostData data, const Lower<R>& lower) {
-    return {pointer<T>(name, data), shape_of<T>(name, data, lower, false)};
+    return {address<T>(name, data, lower.values), shape_of(name, data, lower, false)};
   }
 
   // The same for data whose address is already the device's.
@@ -92,7 +92,7 @@ class Directive {
   }
   template <class T, int R>
   View<T, R> device_array(const char* name, HostData data, const Lower<R>& lower) {
-    return {device_pointer<T>(data), shape_of<T>(name, data, lower, true)};
+    return {device_pointer<T>(data), shape_of(name, data, lower, true)};
   }
   template <class T, int R>
   Strided<T, R> device_strided(HostData data, const Lower<R>& lower) {
@@ -100,7 +100,7 @@ class Directive {
   }
   template <class T, int R>
   Strided<T, R> device_strided(const char* name, HostData data, const Lower<R>& lower) {
-    return {device_pointer<T>(data), shape_of<T>(name, data, lower, false)};
+    return {device_pointer<T>(data), shape_of(name, data, lower, false)};
   }
 
   // Device memory that lasts until leave(), filled from `host` if that is given.
@@ -138,32 +138,24 @@ class Directive {
   runtime::Construct& construct() { return *construct_; }
 
  private:
-  // 0 for a type whose size is not known.
-  template <class T, class = char[sizeof(T)]>
-  static constexpr long size_or_zero(int) {
-    return sizeof(T);
-  }
   template <class T>
-  static constexpr long size_or_zero(long) {
-    return 0;
-  }
-  template <class T>
-  static constexpr long size_of() {
-    return size_or_zero<std::conditional_t<std::is_void_v<T>, runtime::Construct[], T>>(0);
+  T* address(const char* name, HostData data, const long* lower) {
+    using Sized = std::conditional_t<std::is_void_v<T>, char, T>;
+    return static_cast<T*>(address_of(name, data, lower, sizeof(Sized), !std::is_const_v<T>));
   }
 
-  template <class T, int R>
+  template <int R>
   Shape<R> shape_of(const char* name, HostData data, const Lower<R>& lower, bool unit) {
     long extents[R], strides[R];
-    measure(name, data, R, sizeof(T), unit, extents, strides);
+    measure(name, data, R, unit, extents, strides);
     Shape<R> shape{};
     for (int d = 0; d < R; d++) shape.set(d, lower.values[d], extents[d], strides[d]);
     return shape;
   }
 
   static void* base_of(HostData data);
-  void* address_of(const char* name, HostData data, long element_bytes, bool writable);
-  void measure(const char* name, HostData data, int rank, long element_bytes, bool unit,
+  void* address_of(const char* name, HostData data, const long* lower, long element_bytes, bool writable);
+  void measure(const char* name, HostData data, int rank, bool unit,
                long* extents, long* strides);
   void* allocate(long count, long element_bytes, const void* host);
   void* private_copy(HostData data);

@@ -58,7 +58,7 @@ struct Launch {
   Kind kind;
   long trips[3];
   const detail::Services* services;
-  bool reuse = false, exact_block = false;
+  bool reuse = false, exact_block = false, outer_is_contiguous = false;
   long exact_teams = 0, wanted_gangs = 0;
   long wanted_threads[3] = {0, 1, 1};
   long points[2] = {1, 1};
@@ -66,6 +66,12 @@ struct Launch {
   // Threads share operands along both x and y.
   Launch& with_reuse() {
     reuse = true;
+    return *this;
+  }
+
+  // The outer loop is the stride-1 one, so teams of one thread are best if there are enough.
+  Launch& prefer_outer() {
+    outer_is_contiguous = true;
     return *this;
   }
 

@@ -43,7 +43,8 @@ class Submission {
 
   runtime::Construct& construct_;
   const void* kernel_;
-  unsigned long first_scratch_, ticket_;
+  void* session_[2];  // a runtime::Session
+  unsigned long ticket_;
   int completions_ = 0;
   bool signals_;
 };

@@ -1,0 +1,81 @@
+// What the runtime needs from CUDA, HIP or the emulator. A call that goes wrong does not return,
+// unless its comment says otherwise. Calls act on the device that this thread last selected.
+#pragma once
+
+#include "accport/plan.h"
+#include "accport/submission.h"
+
+namespace accport::backend {
+
+using Stream = void*;
+using Event = void*;
+
+struct Traits {
+  const char* vendor;
+  bool serves_radeon, is_radeon;
+  bool polls;    // a kernel's store to host memory may be taken as the sign that it is done
+  bool poisons;  // device memory is host memory, to be filled with a bad value when handed out
+};
+extern const Traits traits;
+
+struct Limits {
+  long processors, threads_per_processor, warp_size;
+  long blocks[3];
+  long memory;
+};
+
+struct Description {
+  char name[256], driver[64];
+  long memory;
+};
+
+// `rows` runs of `run` bytes.
+struct Segment {
+  char* target;
+  const char* source;
+  long run, rows, target_pitch, source_pitch;
+};
+constexpr int most_segments = 64;
+
+// Sets `why` if there are none.
+int count_devices(const char** why);
+Description describe(int device);
+void select(int device);
+Limits limits(int device);
+long free_memory();
+
+// These return null when memory has run out. Device code can reach pinned memory.
+void* allocate(long bytes);
+void* allocate_pinned(long bytes);
+void release(void* address);
+void release_pinned(void* address);
+bool is_device_address(const void* address);
+bool is_pinned(const void* address);
+
+// The stream is ordered with the default stream, which libraries use, unless it is `independent`.
+Stream create_stream(bool independent);
+void destroy_stream(Stream stream);
+void synchronize(Stream stream);
+bool is_idle(Stream stream);
+void synchronize_device();
+
+Event create_event(bool timed);
+void destroy_event(Event event);
+void record(Event event, Stream stream);
+void make_wait(Stream stream, Event event);
+void wait_for(Event event);
+double seconds_between(Event start, Event end);
+
+void copy(void* target, const void* source, long bytes, Stream stream);
+void zero(void* target, long bytes, Stream stream);
+// One launch for all. The segments' targets must not overlap any other segment.
+void copy_segments(const Segment* segments, int count, detail::Completion completion,
+                   Stream stream);
+
+void install(const detail::Services* variable, const detail::Services& value);
+// Per processor.
+int resident_blocks(const void* kernel, int threads);
+void launch(const void* kernel, const detail::Geometry& geometry,
+            const detail::Arguments& arguments, Stream stream);
+
+}  // namespace accport::backend

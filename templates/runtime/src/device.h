@@ -1,0 +1,172 @@
+// One open device: its queues, its memory and its present table.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "backend.h"
+#include "openacc.h"
+#include "pool.h"
+#include "table.h"
+
+namespace accport::runtime {
+
+// Counters and flags that each queue has ready. The first of each belongs to batched copies.
+constexpr int completion_words = 32;
+
+struct Queue {
+  // When this queue has passed `at`, `queue` has passed `ticket`.
+  struct Dependency {
+    Ticket at;
+    Queue* queue;
+    Ticket ticket;
+  };
+
+  // Work that ends by storing `value` to `count` flags, from the `first` on.
+  struct Signal {
+    Ticket ticket;
+    int first, count;
+    unsigned long value;
+  };
+
+  backend::Stream stream, own_stream;
+  backend::Event event;
+  unsigned long bit;     // 0 for the synchronous queue
+  bool exposed = false;  // the program has the stream, and may add work of its own
+  Ticket issued = 0, finished = 0;
+  std::vector<Dependency> dependencies;
+
+  // Small copies that wait to share a launch.
+  std::vector<backend::Segment> batch;
+
+  unsigned* counters;
+  volatile unsigned long* flags;
+  unsigned long signals = 0;
+  Signal signal = {};
+
+  bool is_synchronous() const { return bit == 0; }
+  bool is_busy() const { return issued > finished; }
+};
+
+// Bytes on their way to pageable memory, which the host moves once `queue` has passed `ticket`.
+struct Delivery {
+  Plane target;
+  const char* source;
+  Queue* queue;
+  Ticket ticket;
+  bool only_changes;  // the target may be read-only
+};
+
+// Where one copying thread stages its share of a large transfer.
+struct Lane {
+  backend::Stream stream = nullptr;
+  char* buffers[2];
+  backend::Event events[2];
+};
+
+// Every function needs a Session.
+class Device {
+ public:
+  explicit Device(int number);
+  void close();
+
+  const int number;
+  const backend::Limits limits;
+  bool closed = false;
+  std::atomic<unsigned long> hooks_run{0};
+  bool running_hooks = false;
+  std::recursive_mutex mutex;
+  Table table;
+  std::map<char*, long> program_blocks;  // from acc_malloc
+  std::map<const char*, long> entered_pointers;  // named with no subarray in enter data
+
+  // Queues (queues.cpp). An id is an OpenACC async argument that is not negative, or acc_async_sync.
+  Queue& queue(long id);
+  Queue* existing_queue(long id);
+  const std::vector<Queue*>& queues() const { return queues_; }
+  // Call before adding work to the queue's stream.
+  backend::Stream enqueue(Queue& queue);
+  void flush(Queue& queue);
+  // With `yield`, other host threads may use the device meanwhile.
+  void finish(Queue& queue, bool yield = false);
+  void finish_all(bool yield = false);
+  bool is_finished(Queue& queue);
+  void order_after(Queue& later, Queue& earlier);
+  // Records a use of the mapping. A synchronous one first waits for asynchronous ones.
+  void use(Queue& queue, Mapping& mapping);
+  void finish_users(Mapping& mapping);
+
+  // Memory (memory.cpp). `user` is the only queue that will use the block, if there is just one.
+  char* allocate(long bytes, Queue* user);
+  char* allocate_pinned(long bytes);
+  void release(char* address, long bytes, Queue* user);
+  void release_pinned(char* address, long bytes, Queue* user);
+  void remove(Mapping& mapping);
+  [[noreturn]] void fail_to_allocate(const char* what, long bytes);
+  Span program_block_of(const void* address);
+  bool is_device_address(const void* address);
+  long free_memory();
+  long scratch_budget() const;
+
+  // Transfers (transfers.cpp). The device side has the same pitch as the host side.
+  void upload(Queue& queue, char* target, Plane host);
+  void download(Queue& queue, Plane host, const char* source, bool only_changes = false);
+  void copy_on_device(Queue& queue, char* target, const char* source, long bytes);
+  // Copies pinned memory to the host once the queue's work so far is done.
+  void deliver(Queue& queue, Plane host, const char* source, bool only_changes = false);
+  // Completes the deliveries to these host bytes.
+  void settle(Span host);
+
+  // Kernels (submission.cpp).
+  void install_services(const detail::Services* variable);
+  long resident_blocks(const void* kernel, int threads);
+  backend::Event timers[2] = {};
+
+ private:
+  Ticket stamp(Queue& queue);
+  void launch_batch(Queue& queue, bool with_signal);
+  bool poll(Queue& queue, Queue::Signal signal);
+  void retire(Queue& queue, Ticket ticket);
+  void mark_finished(Queue& queue, Ticket ticket);
+  void read_mailbox();
+
+  char* take(Pool& pool, long bytes, Queue* user);
+  void give_back(Pool& pool, char* address, long bytes, Queue* user);
+  bool is_reusable(const Pool::Block& block, const Queue* user) const;
+
+  void add_to_batch(Queue& queue, backend::Segment segment);
+  void complete_deliveries();
+  bool copy_in_bulk(Queue& queue, char* device, Span host, bool to_device);
+  Lane& lane(int index);
+
+  Ticket clock_ = 0;
+  std::vector<Queue*> queues_;
+  std::map<long, Queue*> queues_by_id_;
+  Pool memory_, pinned_;
+  const long free_at_start_;
+  std::vector<Delivery> deliveries_;
+  long undelivered_bytes_ = 0;
+  std::vector<Lane> lanes_;
+  detail::Services services_;
+  std::map<const void*, bool> installed_;
+  std::map<std::pair<const void*, int>, int> occupancy_;
+};
+
+// Gives this thread the use of a device. Sessions may nest.
+class Session {
+ public:
+  explicit Session(Device& device);
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  Device* operator->() const { return &device_; }
+
+ private:
+  Device& device_;
+  Device* outer_;
+};
+
+}  // namespace accport::runtime

@@ -1,0 +1,153 @@
+#include "geometry.h"
+
+#include <algorithm>
+
+#include "failure.h"
+#include "settings.h"
+
+namespace accport::runtime {
+
+namespace {
+
+constexpr long unlimited = 1L << 60;
+
+long divide_up(long value, long unit) { return (value - 1) / unit + 1; }
+
+long power_of_two_below(long value) { return 1L << (63 - __builtin_clzl(std::max(value, 1L))); }
+
+long power_of_two_above(long value) { return power_of_two_below(2 * value - 1); }
+
+struct Sizes {
+  long block[3] = {1, 1, 1}, grid[3] = {1, 1, 1};
+
+  long threads_in_block() const { return block[0] * block[1] * block[2]; }
+};
+
+// The threads that the launch's private storage leaves room for.
+long affordable_threads(const Device& device, const detail::Needs& needs) {
+  const long bytes = needs.thread_bytes + needs.array_reduction_bytes;
+  if (bytes == 0) return unlimited;
+  long threads = device.scratch_budget() / bytes;
+  // Every copy of a reduced array is filled and summed, so more of them soon cost more than they gain.
+  if (needs.array_reduction_bytes) {
+    threads = std::min(threads, std::max((32L << 20) / needs.array_reduction_bytes, 8192L));
+  }
+  return std::max(threads, 1L);
+}
+
+// The widest rows, up to `widest`, that leave few lanes idle at the end of the loop.
+long row_width(long trips, long widest, long warp) {
+  if (trips <= widest) return trips;
+  long width = widest;
+  while (width > warp && divide_up(trips, width) * width - trips > trips / 16) width /= 2;
+  return width;
+}
+
+void shape_block(Sizes& sizes, const long (&trips)[3], long threads, long widest, long warp) {
+  long* block = sizes.block;
+  block[0] = row_width(trips[0], std::min(widest, threads), warp);
+  block[1] = std::min(trips[1], threads / block[0]);
+  block[2] = std::min({trips[2], threads / (block[0] * block[1]), 64L});
+  while (block[0] < trips[0] && 2 * sizes.threads_in_block() <= threads) block[0] *= 2;
+  block[0] = std::min(block[0], trips[0]);
+}
+
+Sizes size_grid(const backend::Limits& limits, const Launch& launch, const detail::Needs& needs,
+                long most_threads) {
+  long trips[3];
+  double points = 1;
+  for (int axis = 0; axis < 3; axis++) {
+    const long each = axis < 2 ? std::max(launch.points[axis], 1L) : 1;
+    trips[axis] = divide_up(std::clamp(launch.trips[axis], 1L, many), each);
+    points *= trips[axis];
+  }
+  Sizes sizes;
+  long threads = launch.exact_block ? block_threads : std::min<long>(block_threads, most_threads);
+  if (launch.wanted_threads[0]) {
+    for (int axis = 0; axis < 3; axis++) {
+      sizes.block[axis] = std::min({launch.wanted_threads[axis], threads, axis < 2 ? threads : 64});
+      threads /= sizes.block[axis];
+    }
+  } else {
+    // Small loops spread over more processors, unless one block can finish a reduction alone.
+    const bool one_block = needs.reductions && points <= threads;
+    while (!one_block && threads > 64 && points < double(threads) * limits.processors) threads /= 2;
+    shape_block(sizes, trips, threads, launch.reuse ? 32 : number_from_environment("PROBE_WIDEST", 128), limits.warp_size);
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    sizes.grid[axis] = std::min(divide_up(trips[axis], sizes.block[axis]), limits.blocks[axis]);
+  }
+  return sizes;
+}
+
+long team_width(const backend::Limits& limits, const Launch& launch, long outer, long inner) {
+  if (launch.wanted_threads[0]) {
+    return power_of_two_below(std::min<long>(launch.wanted_threads[0], block_threads));
+  }
+  const long capacity = limits.processors * limits.threads_per_processor;
+  if (launch.outer_is_contiguous && outer >= capacity / 8) return 1;
+  if (inner >= many) return outer * limits.warp_size >= capacity ? limits.warp_size : 128;
+  long width = power_of_two_above(std::min<long>(inner, block_threads));
+  // Once the teams fill the device, narrower ones waste fewer lanes and need cheaper barriers.
+  while (width > 8 && outer * (width / 2) >= capacity && inner < 4 * width) width /= 2;
+  while (width > limits.warp_size && outer * (width / 2) >= capacity && inner < 8 * width) width /= 2;
+  return width;
+}
+
+Sizes size_teams(const backend::Limits& limits, const Launch& launch, long most_threads,
+                 long most_teams) {
+  const long exact = launch.exact_teams;
+  const long outer = exact ? exact : std::clamp(launch.trips[0], 1L, many);
+  const long inner = std::clamp(launch.trips[1], 1L, many);
+  const long width = std::min(team_width(limits, launch, outer, inner),
+                              power_of_two_below(most_threads / std::max(exact, 1L)));
+  long per_block = width > limits.warp_size ? 1 : 128 / width;
+  while (per_block > 1 &&
+         (per_block > std::min({outer, most_threads / width, most_teams}) || exact % per_block ||
+          (per_block * width > limits.warp_size && outer < per_block * limits.processors))) {
+    per_block /= 2;
+  }
+  if (exact / per_block > (1L << 31) / block_threads) fail("%ld gangs are too many", exact);
+  const long blocks = divide_up(outer, per_block);
+  return {{width, per_block, 1}, {exact ? blocks : std::min(blocks, limits.blocks[0]), 1, 1}};
+}
+
+// Keeps x as whole as it can, so that the blocks that run together touch adjacent memory.
+void cap_blocks(Sizes& sizes, long most) {
+  for (long& blocks : sizes.grid) {
+    blocks = std::clamp(most, 1L, blocks);
+    most /= blocks;
+  }
+}
+
+}  // namespace
+
+detail::Geometry choose_geometry(Device& device, const void* kernel, const Launch& launch,
+                                 const detail::Needs& needs) {
+  const bool is_grid = launch.kind == Launch::Kind::grid;
+  const long most_threads = affordable_threads(device, needs);
+  long most_teams = needs.team_bytes ? device.scratch_budget() / needs.team_bytes : unlimited;
+  if (launch.wanted_gangs && !is_grid) most_teams = std::min(most_teams, launch.wanted_gangs);
+  Sizes sizes = is_grid ? size_grid(device.limits, launch, needs, most_threads)
+                        : size_teams(device.limits, launch, most_threads, most_teams);
+  if (!launch.exact_teams) {
+    const long threads = sizes.threads_in_block();
+    cap_blocks(sizes, std::min(most_threads / threads, most_teams / (threads / sizes.block[0])));
+    if (launch.wanted_gangs && is_grid) cap_blocks(sizes, launch.wanted_gangs);
+    const bool has_storage = most_threads != unlimited || needs.team_bytes;
+    const bool is_open = std::max({launch.trips[0], launch.trips[1], launch.trips[2]}) >= many &&
+                         (is_grid || launch.trips[0] >= many);
+    const bool is_large = double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > device.limits.processors;
+    if (is_large && (has_storage || needs.reductions || is_open)) {
+      // A few rounds of blocks even out their finishing times.
+      const long rounds = has_storage ? 1 : number_from_environment("PROBE_ROUNDS", 4);
+      cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
+    }
+  }
+  detail::Geometry geometry;
+  std::copy_n(sizes.grid, 3, geometry.grid);
+  std::copy_n(sizes.block, 3, geometry.block);
+  return geometry;
+}
+
+}  // namespace accport::runtime

@@ -1,0 +1,127 @@
+#include "accport/submission.h"
+
+#include <cstdio>
+#include <new>
+
+#include "construct.h"
+#include "failure.h"
+#include "geometry.h"
+#include "selection.h"
+#include "settings.h"
+
+namespace accport::runtime {
+
+void Device::install_services(const detail::Services* variable) {
+  if (!installed_.emplace(variable, true).second) return;
+  backend::install(variable, services_);
+  if (const char* path = settings().launch_file) {
+    FILE* file = fopen(path, "a");
+    if (!file) fail("cannot create '%s', which ACCPORT_LAUNCH_FILE names", path);
+    fclose(file);
+  }
+}
+
+long Device::resident_blocks(const void* kernel, int threads) {
+  int& blocks = occupancy_[{kernel, threads}];
+  if (blocks == 0) blocks = std::max(backend::resident_blocks(kernel, threads), 1);
+  return blocks * limits.processors;
+}
+
+namespace {
+
+void launch_and_time(Construct& construct, const void* kernel, const detail::Geometry& geometry,
+                     const detail::Arguments& arguments, backend::Stream stream) {
+  backend::Event(&timers)[2] = construct.device->timers;
+  for (backend::Event& timer : timers) {
+    if (!timer) timer = backend::create_event(true);
+  }
+  backend::record(timers[0], stream);
+  backend::launch(kernel, geometry, arguments, stream);
+  backend::record(timers[1], stream);
+  backend::wait_for(timers[1]);
+  Usage& usage = construct.usage;
+  usage.kernel_seconds += backend::seconds_between(timers[0], timers[1]);
+  usage.launches++;
+  if (geometry.threads() > usage.geometry.threads()) usage.geometry = geometry;
+}
+
+}  // namespace
+
+}  // namespace accport::runtime
+
+namespace accport::detail {
+
+using namespace runtime;
+
+Submission::Submission(Construct& construct, const void* kernel, const Launch& launch,
+                       const Needs& needs)
+    : construct_(construct), kernel_(kernel) {
+  static_assert(sizeof(Session) <= sizeof session_);
+  const Session& device = *new (session_) Session(construct.start());
+  device->install_services(launch.services);
+  geometry = choose_geometry(*construct.device, kernel, launch, needs);
+  Queue& queue = *construct.queue;
+  signals_ = backend::traits.polls && queue.is_synchronous() && needs.reductions > 0 &&
+             needs.reductions < completion_words && number_from_environment("PROBE_SIGNAL", 1);
+  ticket_ = ++queue.signals;
+}
+
+Submission::~Submission() {
+  for (Span block : construct_.scratch) {
+    construct_.device->release(block.start, block.bytes(), construct_.queue);
+  }
+  construct_.scratch.clear();
+  std::launder(reinterpret_cast<Session*>(session_))->~Session();
+}
+
+void* Submission::allocate(long bytes) {
+  char* const address = construct_.device->allocate(bytes, construct_.queue);
+  if (!address) construct_.device->fail_to_allocate("the kernel's private data", bytes);
+  construct_.scratch.push_back(span_of(address, bytes));
+  return address;
+}
+
+Completion Submission::completion() {
+  Queue& queue = *construct_.queue;
+  const int word = ++completions_;
+  if (word < completion_words) {
+    return {queue.counters + word, signals_ ? queue.flags + word : nullptr, ticket_};
+  }
+  unsigned* const counter = scratch<unsigned>(1);
+  backend::zero(counter, sizeof *counter, construct_.device->enqueue(queue));
+  return {counter, nullptr, 0};
+}
+
+void Submission::submit(const Arguments& arguments) {
+  Device& device = *construct_.device;
+  Queue& queue = *construct_.queue;
+  device.flush(queue);
+  for (const Construct::Grant& grant : construct_.grants) {
+    if (!grant.mapping) continue;
+    device.use(queue, *grant.mapping);
+    if (grant.writable) grant.mapping->shadow.clear();
+  }
+  construct_.reclaim_variables();
+  if (settings().notify_launches) {
+    notify_launch(construct_.site, device.number, construct_.queue_id, geometry);
+  }
+  remember_launch(construct_.site);
+  const backend::Stream stream = device.enqueue(queue);
+  if (construct_.usage.calls) {
+    launch_and_time(construct_, kernel_, geometry, arguments, stream);
+  } else {
+    backend::launch(kernel_, geometry, arguments, stream);
+  }
+  if (signals_) queue.signal = {queue.issued, 1, completions_, ticket_};
+}
+
+long stack_bytes() { return settings().stack_bytes; }
+
+// A launcher may run a region's scalar statements, STOP among them.
+void stop_on_host(const char* message, const char* name, const char* site, int status,
+                  bool is_failure) {
+  for (Device* device : open_devices()) Session(*device)->finish_all();
+  end_as_told(message, name, site, status, is_failure);
+}
+
+}  // namespace accport::detail
