@@ -19,6 +19,9 @@ pub enum When {
 /// Conditions beyond this many are left out of a system.
 const MOST_CONDITIONS: usize = 40;
 
+/// A dependence is certain even if it needs this many more iterations than the loops are known to have.
+const SLACK: i128 = 8;
+
 struct Problem {
     /// Each is zero where the subscripts are equal.
     differences: Vec<Polynomial>,
@@ -53,7 +56,7 @@ pub fn must_meet(trace: &Trace, a: &Reference, b: &Reference, when: When) -> boo
         && is_sure(b)
         && Problem::new(trace, a, b, when).is_some_and(|problem| {
             let system = [problem.equations(trace, false), problem.context.clone()].concat();
-            solver::must_hold(&system, &problem.context, &|atom| trace.atoms.is_exact(atom))
+            solver::must_hold(&system, &problem.context, SLACK, &|atom| trace.atoms.is_exact(atom))
         })
 }
 

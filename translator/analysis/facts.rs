@@ -15,6 +15,7 @@ pub struct Facts {
     pub loops: BTreeMap<LoopId, LoopFacts>,
     /// What each routine does to its parameters and to variables outside it.
     pub routines: BTreeMap<RoutineId, Effects>,
+    pub hazards: Vec<Hazard>,
     pub(super) names: Names,
 }
 
@@ -215,4 +216,17 @@ pub struct DependentNests {
     pub symbol: SymbolId,
     pub first: (Place, bool),
     pub second: (Place, bool),
+}
+
+/// A place where the host or the device works with data that it does not have.
+#[derive(Clone, Debug)]
+pub enum Hazard {
+    /// The host reads what a region has written to the device's copy, which still exists if `is_mapped`.
+    StaleHost { symbol: SymbolId, read: Place, write: Place, is_mapped: bool },
+    /// A region reads what the host has written to its own copy.
+    StaleDevice { symbol: SymbolId, write: Place, read: Place },
+    /// The host reads what an asynchronous operation delivers.
+    MissingWait { symbol: SymbolId, read: Place, start: Place },
+    /// `is_certain` unless a caller may have put more of the array on the device.
+    OutsideSubarray { clause: Place, text: String, reference: Place, is_certain: bool },
 }

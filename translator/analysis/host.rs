@@ -2,7 +2,7 @@
 
 use super::liveness::Stretches;
 use super::overlap::with_roots;
-use crate::ir::{Aliasing, DataAction, DataItem, HostEvent, Procedure, Storage, SymbolId, Unit};
+use crate::ir::{Aliasing, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Storage, SymbolId, Unit};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -21,6 +21,8 @@ pub struct Host<'a> {
     changed: HashSet<SymbolId>,
     /// What the data clauses do with each variable that they name.
     actions: HashMap<SymbolId, HashSet<DataAction>>,
+    /// The first `enter data` directive that names each variable.
+    entered: HashMap<SymbolId, usize>,
 }
 
 struct Block {
@@ -50,6 +52,7 @@ impl<'a> Host<'a> {
             labels: Vec::new(),
             changed: HashSet::new(),
             actions: HashMap::new(),
+            entered: HashMap::new(),
         };
         let mut block = 0;
         for (position, event) in (1..).zip(&procedure.host) {
@@ -86,8 +89,13 @@ impl<'a> Host<'a> {
             named.into_iter().for_each(|symbol| host.mentions.entry(symbol).or_default().push(position));
             host.block_of.resize(position + 1, block);
         }
-        for item in procedure.constructs.iter().flat_map(|construct| &construct.data) {
-            item.symbol.into_iter().for_each(|symbol| _ = host.actions.entry(symbol).or_default().insert(item.action));
+        for (at, construct) in procedure.constructs.iter().enumerate() {
+            for (symbol, action) in construct.data.iter().filter_map(|item| Some((item.symbol?, item.action))) {
+                host.actions.entry(symbol).or_default().insert(action);
+                if matches!(construct.kind, ConstructKind::EnterData) {
+                    host.entered.entry(symbol).or_insert(at);
+                }
+            }
         }
         host
     }
@@ -103,6 +111,10 @@ impl<'a> Host<'a> {
     /// Whether the data clauses of the procedure do anything with a variable that passes a test.
     pub fn has_action(&self, symbol: SymbolId, test: impl Fn(DataAction) -> bool) -> bool {
         with_roots(self.unit, symbol).filter_map(|s| self.actions.get(&s)).flatten().any(|action| test(*action))
+    }
+
+    pub fn is_entered_before(&self, symbol: SymbolId, construct: usize) -> bool {
+        with_roots(self.unit, symbol).any(|whole| self.entered.get(&whole).is_some_and(|at| *at < construct))
     }
 
     /// Whether a variable has one value from the procedure's entry on.

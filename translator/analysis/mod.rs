@@ -6,6 +6,7 @@
 
 mod arrays;
 mod atoms;
+mod coherence;
 mod coverage;
 mod dependence;
 mod effects;
@@ -15,6 +16,7 @@ mod liveness;
 mod loops;
 mod nests;
 mod overlap;
+mod overruns;
 mod polynomial;
 mod regions;
 mod repairs;

@@ -7,7 +7,10 @@ use super::loops::{self, Context, Need};
 use super::overlap::{root, stored_type, with_roots};
 use super::solver::Constraint;
 use super::trace::{Object, Part, Setting, Trace};
-use super::{Effects, Facts, LoopFacts, RegionFacts, Sharing, Symbols, VariableFacts, nests, repairs, section};
+use super::{
+    Effects, Facts, LoopFacts, RegionFacts, Sharing, Symbols, VariableFacts, coherence, nests, overruns, repairs,
+    section,
+};
 use crate::ir::{self, *};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -53,7 +56,10 @@ pub fn analyse_procedure(unit: &Unit, facts: &mut Facts, index: usize) {
         let (region_facts, loops) = Construction::new(&regions, at, region).analyse();
         facts.regions.insert((index, at), region_facts);
         facts.loops.extend(loops);
+        facts.hazards.extend(overruns::find(&regions, at));
     }
+    let hazards = coherence::hazards(&regions, |at| facts.regions.get(&(index, at)));
+    facts.hazards.extend(hazards);
     for (at, entry, repair) in repairs::find(&regions) {
         let region = facts.regions.entry((index, at)).or_default();
         region.repaired.insert(entry, repair.action);

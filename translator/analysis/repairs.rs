@@ -39,11 +39,25 @@ pub fn find(regions: &Regions) -> Vec<(usize, usize, Repair)> {
             });
             let clause = Clause { regions, at, entry, item, symbol };
             if let Some(fault) = (!is_named_elsewhere).then(|| clause.fault()).flatten() {
-                repairs.push((at, entry, Repair { action, fault: (!clause.may_be_present()).then_some(fault) }));
+                repairs.push((
+                    at,
+                    entry,
+                    Repair { action, fault: (!may_be_present(regions, at, symbol)).then_some(fault) },
+                ));
             }
         }
     }
     repairs
+}
+
+/// Whether a procedure may have put a variable on the device before one of its constructs, by other means.
+pub fn may_be_present(regions: &Regions, at: usize, symbol: SymbolId) -> bool {
+    let host = regions.host;
+    let is_api_call =
+        |position: &usize| matches!(host.event(*position), HostEvent::Call { name, .. } if name.starts_with("acc_"));
+    regions.unit.symbols[symbol].declared
+        || host.is_entered_before(symbol, at)
+        || host.mentions(symbol).iter().any(is_api_call)
 }
 
 struct Clause<'r, 't, 'a> {
@@ -55,18 +69,6 @@ struct Clause<'r, 't, 'a> {
 }
 
 impl Clause<'_, '_, '_> {
-    fn may_be_present(&self) -> bool {
-        let host = self.regions.host;
-        let enters = |construct: &crate::ir::Construct| {
-            matches!(construct.kind, ConstructKind::EnterData)
-                && construct.data.iter().any(|i| i.symbol == Some(self.symbol))
-        };
-        let is_api_call = |position: &usize| matches!(host.event(*position), HostEvent::Call { name, .. } if name.starts_with("acc_"));
-        self.regions.unit.symbols[self.symbol].declared
-            || host.procedure.constructs[..self.at].iter().any(enters)
-            || host.mentions(self.symbol).iter().any(is_api_call)
-    }
-
     fn fault(&self) -> Option<ClauseFault> {
         let object = Object::data(self.regions.unit, self.symbol);
         let (users, is_complete) = self.users();

@@ -71,12 +71,9 @@ pub fn implies(system: &[Constraint], claim: &Constraint) -> bool {
     claim.decided() == Some(true) || system.contains(claim) || !may_hold(&[system, &[claim.negated()]].concat())
 }
 
-/// How far a size may fall short before a dependence that needs it no longer counts as certain.
-const SLACK: i128 = 8;
-
 /// True only if some values of the `chosen` atoms satisfy `system`, whatever values of the other atoms satisfy
-/// `premise`; except that loops may have to run a few more iterations than the premise promises.
-pub fn must_hold(system: &[Constraint], premise: &[Constraint], chosen: &dyn Fn(Atom) -> bool) -> bool {
+/// `premise`; except that sizes may have to be up to `slack` larger than the premise promises.
+pub fn must_hold(system: &[Constraint], premise: &[Constraint], slack: i128, chosen: &dyn Fn(Atom) -> bool) -> bool {
     let monomials = system.iter().flat_map(|constraint| constraint.value.terms());
     if monomials.into_iter().any(|(atoms, _)| atoms.len() > 1 && atoms.iter().any(|atom| chosen(*atom))) {
         return false;
@@ -86,7 +83,7 @@ pub fn must_hold(system: &[Constraint], premise: &[Constraint], chosen: &dyn Fn(
     let system = system.iter().filter(open).cloned().collect_vec();
     let Some(matrix) = Matrix::new(&system, &|atoms| atoms.len() == 1 && chosen(atoms[0])) else { return false };
     let follows = |need: &Constraint| {
-        let slack = if need.relation == Relation::NotNegative { SLACK } else { 0 };
+        let slack = if need.relation == Relation::NotNegative { slack } else { 0 };
         implies(premise, &need.map(|value| value + slack))
     };
     matrix.unequal.len() <= MOST_SPLITS
