@@ -198,7 +198,9 @@ impl Toolchain {
             words.extend(self.target.tuning_flags(self.tuning).into_iter().map(str::to_owned));
             words.extend(self.extra_flags.iter().cloned());
         }
-        words.extend(fortran_runtime.map(|folder| format!("-I{}", folder.display())));
+        // Only this header depends on the Fortran compiler, so the others' objects serve any.
+let layout = fortran_runtime.filter(|_| text.contains("accport/member.h"));
+words.extend(layout.map(|folder| format!("-I{}", folder.display())));
         let cached = cache::folder("kernels", &files::key((&folder, &words, text)), |cached| {
             let mut command = Command::new(words.first().map_or("", String::as_str));
             command.current_dir(&folder).env("HIP_PLATFORM", "amd").args(words.iter().skip(1));

@@ -245,7 +245,7 @@ impl Trial<'_> {
             command.env("ACCPORT_HOST_ONLY", "1");
         } else {
             let _ = std::fs::remove_file(self.launch_mark());
-            command.env("ACCPORT_LAUNCH_MARK", self.launch_mark());
+            command.env("ACCPORT_LAUNCH_FILE", self.launch_mark());
         }
         execute(&mut command, &folder, Duration::from_secs(arguments.time_limit))
     }
