@@ -27,22 +27,6 @@ enum Jump {
     Goto(Label),
 }
 
-/// C++ lets no jump pass the initialisation of a variable, so in a list with labels the declarations come first.
-fn declare_first(list: Vec<Stmt>, unit: &ir::Unit) -> Vec<Stmt> {
-    if !list.iter().any(|stmt| matches!(stmt.kind, StmtKind::Label(_))) {
-        return list;
-    }
-    let movable = |stmt: &Stmt| match stmt.kind {
-        StmtKind::Declare(symbol) => {
-            unit.symbols[symbol].ty.bounds().iter().all(|length| length.constant(unit).is_some())
-        }
-        _ => false,
-    };
-    let (mut declarations, rest): (Vec<_>, Vec<_>) = list.into_iter().partition(movable);
-    declarations.extend(rest);
-    declarations
-}
-
 fn labels(body: &[Stmt]) -> HashSet<&Label> {
     let mut labels = HashSet::new();
     ir::walk(body, &mut |stmt| {
@@ -99,8 +83,7 @@ impl Lowerer<'_> {
 
     /// A statement list with a scope of its own.
     fn list(&mut self, work: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<Vec<Stmt>> {
-        let (list, ()) = self.scoped(|this| this.collect(work))?;
-        Ok(declare_first(list, &self.unit))
+        Ok(self.scoped(|this| this.collect(work))?.0)
     }
 
     /// The body of a branch or a loop.
