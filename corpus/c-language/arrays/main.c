@@ -22,17 +22,20 @@ static double trace(int rows, int columns, double a[rows][columns])
     return sum;
 }
 
+static double last_of(int length)
+{
+    double work[length];
+    const int last = length - 1;
+    length = 0;
+    for (int k = 0; k < (int)(sizeof work / sizeof *work); k++) work[k] = k + 1;
+    return work[last] + length;
+}
+
 static double varying(int n, int m, double a[n][m])
 {
     double result = 0;
 #pragma acc parallel loop copy(a)
-    for (int i = 0; i < n; i++) {
-        int length = 1 + i % 4;
-        double work[length];
-        length = 0;
-        for (int k = 0; k < (int)(sizeof work / sizeof *work); k++) work[k] = k + 1;
-        *(*(a + i) + 1) = work[i % 4] + length;
-    }
+    for (int i = 0; i < n; i++) *(*(a + i) + 1) = last_of(1 + i % 4);
 #pragma acc serial copyin(a[:][:]) copy(result)
     result = trace(n, m, a);
     return result;

@@ -71,7 +71,7 @@ fn named_type(word: &str, bytes: u8) -> Type {
     match word {
         "real" | "any" => Type::Real(bytes),
         "complex" => Type::Complex(bytes),
-        "long_double" => Type::Real(16),
+        "double" => Type::Real(8),
         "int" => Type::INT,
         "long" => Type::LONG,
         "unsigned" => Type::Unsigned(4),
