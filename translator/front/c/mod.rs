@@ -104,6 +104,7 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         frame: Frame::new(&file),
     };
     lowerer.host_file();
+    lowerer.blank_foreign_pointers();
     (lowerer.unit, lowerer.diagnostics.into_iter().unique().collect())
 }
 

@@ -4,7 +4,7 @@ use super::syntax::{self as ast, Declaration, Declarator, ItemKind};
 use super::types::{self, Qualified};
 use super::{Lowered, Lowerer};
 use crate::ir::{Aliasing, Expr, ExprKind, Storage, Symbol, SymbolId, Type};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 #[derive(Clone, Debug)]
@@ -26,6 +26,10 @@ pub struct Scope {
 pub struct FileScope {
     scope: Scope,
     read_items: HashSet<usize>,
+    /// The item that is being read.
+    reading: Option<usize>,
+    /// Items after that one which complete its tags. They may hold its types, so they wait until it is done.
+    waiting: BTreeSet<usize>,
 }
 
 /// What lowering knows of a variable beyond its symbol.
@@ -38,6 +42,8 @@ pub struct VariableInfo {
     pub is_enumerator: bool,
     pub is_external: bool,
     pub is_register: bool,
+    /// A pointer from `malloc` in device code, which has become an array.
+    pub is_allocation: bool,
     /// The first length of a parameter that is declared as an array, and its text for the host.
     pub first_length: Option<(Expr, String)>,
     /// The host's text for a variable that stands for the length of an array.
@@ -78,18 +84,22 @@ impl Lowerer<'_> {
         if let Some(ty) = self.frame.scopes.iter().rev().find_map(|scope| scope.tags.get(tag)) {
             return Some(ty.clone());
         }
-        if let Some(item) = self.frame.file.outline.tag(tag) {
-            self.read_item(item);
+        let scope = &mut self.file_scopes[self.frame.file.id];
+        match self.frame.file.outline.tag(tag) {
+            Some(item) if scope.reading.is_some_and(|reading| reading < item) => _ = scope.waiting.insert(item),
+            Some(item) => self.read_item(item),
+            None => {}
         }
         self.file_scopes[self.frame.file.id].scope.tags.get(tag).cloned()
     }
 
     fn read_item(&mut self, position: usize) {
         let file = Rc::clone(&self.frame.file);
-        if !self.file_scopes[file.id].read_items.insert(position) {
+        let item = &file.outline.items[position];
+        if matches!(item.kind, ItemKind::Function { .. }) || !self.file_scopes[file.id].read_items.insert(position) {
             return;
         }
-        let item = &file.outline.items[position];
+        let outer = self.file_scopes[file.id].reading.replace(position);
         let parsed = self.parser.declaration(&file.tokens, item, &|name| file.outline.is_type(name));
         self.in_file(&file, |this| match (parsed, item.name) {
             (Some(declaration), _) => this.host_declaration(&declaration),
@@ -101,6 +111,12 @@ impl Lowerer<'_> {
             }
             (None, _) => {}
         });
+        self.file_scopes[file.id].reading = outer;
+        let is_due = |item: &usize| outer.is_none_or(|outer| *item < outer);
+        while let Some(item) = self.file_scopes[file.id].waiting.first().copied().filter(is_due) {
+            self.file_scopes[file.id].waiting.remove(&item);
+            self.read_item(item);
+        }
     }
 
     /// Binds the names of a declaration in host code. What is not understood gets an opaque type.

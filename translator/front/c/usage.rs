@@ -23,6 +23,7 @@ pub struct Uses {
     pub copied: bool,
     /// So may one of its elements, which matters where these are arrays.
     pub element_copied: bool,
+    pub freed: bool,
 }
 
 const ALLOCATORS: [&str; 6] = ["malloc", "calloc", "aligned_alloc", "memalign", "valloc", "acc_malloc"];
@@ -36,6 +37,7 @@ impl Usage {
             Node::Stmt(stmt) => match &stmt.kind {
                 StmtKind::Declaration(declaration) => usage.declaration(declaration),
                 StmtKind::Goto(label) => usage.gotos.entry(label.clone()).or_default().push(stmt.range.clone()),
+                StmtKind::Return(Some(value)) => usage.copy(value, false),
                 StmtKind::Unparsed { names, .. } => usage.anything(names),
                 _ => {}
             },
@@ -78,6 +80,12 @@ impl Usage {
             ExprKind::Step { target, .. } => self.change(target, false),
             ExprKind::Address(operand) => {
                 operand.as_name().into_iter().for_each(|name| self.entry(name).address_taken = true)
+            }
+            ExprKind::Call(function, arguments) if function.as_name() == Some("free") => {
+                arguments
+                    .iter()
+                    .flat_map(|each| each.without_casts().as_name())
+                    .for_each(|name| self.entry(name).freed = true);
             }
             ExprKind::Foreign(names) => self.anything(names),
             _ => {}

@@ -154,6 +154,7 @@ impl Lowerer<'_> {
                 let message = format!("assertion `{}` failed", String::from_utf8_lossy(&self.string(text)?));
                 self.emit(StmtKind::Stop { message, status: aborted }, place);
             }
+            ("free", [pointer]) if self.is_allocation(pointer) => {}
             ("memcpy", [target, source, bytes]) => self.copy_memory(target, source, bytes, place)?,
             ("memset", [target, byte, bytes]) => self.set_memory(target, byte, bytes, place)?,
             _ => self.call(function, arguments, place).map(|value| self.discard(value))?,
@@ -190,6 +191,8 @@ impl Lowerer<'_> {
                 "printf" | "puts" | "putchar" | "memcpy" | "memset" => {
                     refusal(place, format!("the result of `{name}` cannot be used in device code"))
                 }
+                "malloc" | "calloc" | "free" => refusal(place, format!("this use of `{name}` is not supported in device code"))
+                    .help("allocate in the pointer's declaration, free it in the same function, and neither change nor copy it"),
                 _ => refusal(place, format!("the library function `{name}` has no version for the device")),
             };
         }

@@ -1,11 +1,12 @@
-//! `memcpy` and `memset` as loops: over elements where the types allow it, else over bytes.
+//! `memcpy` and `memset` as loops, over elements where the types allow it, and `malloc` as an array.
 
+use super::super::names::{Binding, VariableInfo};
 use super::super::syntax as ast;
 use super::super::types::pointer_to;
 use super::super::{Lowered, Lowerer};
-use super::conversions::{cast, is_arithmetic};
+use super::conversions::{cast, decayed, is_arithmetic};
 use super::{calls_routine, element};
-use crate::ir::{BinaryOp, Expr, ExprKind, Loop, LoopEnd, Place, Stmt, StmtKind, Type};
+use crate::ir::{Aliasing, BinaryOp, Expr, ExprKind, Loop, LoopEnd, Place, Stmt, StmtKind, Symbol, SymbolId, Type};
 
 const BYTE: Type = Type::Unsigned(1);
 
@@ -36,6 +37,51 @@ impl Lowerer<'_> {
         let ty = target.ty.indexed().filter(|ty| is_arithmetic(ty) && byte.kind == ExprKind::Int(0)).cloned();
         let (ty, count) = self.elements(ty, bytes)?;
         self.fill(target, ty.clone(), count, place, |_| Ok(cast(byte, &ty)))
+    }
+
+    /// Declares an array for `T *p = malloc(...)` where the function frees `p` and neither changes nor copies it.
+    pub(in super::super) fn allocate(&mut self, symbol: SymbolId, value: &ast::Expr) -> Lowered<bool> {
+        let Symbol { name, ty, place, .. } = self.unit.symbols[symbol].clone();
+        let uses = self.frame.usage.get(&name);
+        let stays = uses.freed && !uses.changed && !uses.copied && !uses.address_taken;
+        let (ast::ExprKind::Call(function, arguments), Type::Pointer(element), true) =
+            (&value.without_casts().kind, ty, stays)
+        else {
+            return Ok(false);
+        };
+        let size = self
+            .layout(&element)
+            .map(|layout| layout.size)
+            .filter(|size| *size > 0 && (element.is_scalar() || !uses.element_copied));
+        let (bytes, size, zeroed) = match (function.as_name().filter(|name| !self.is_users(name)), &arguments[..], size)
+        {
+            (Some("malloc"), [bytes], Some(size)) => (self.sequenced(|this| this.integer(bytes))?, size, false),
+            (Some("calloc"), [count, each], Some(size)) if is_arithmetic(&element) => {
+                (self.sequenced(|this| this.binary_expr("*", count, each))?, size, true)
+            }
+            _ => return Ok(false),
+        };
+        let rounded_down = || Expr::binary(BinaryOp::Divide, bytes.clone(), Expr::int(size, bytes.ty.clone(), &place));
+        let mut length = self.folded(self.divided(&bytes, size).unwrap_or_else(rounded_down));
+        if !self.stays_fixed(&length) {
+            length = self.temporary("length", length);
+        }
+        let length = cast(length, &Type::LONG);
+        self.unit.symbols[symbol].ty = Type::Row { element: element.clone(), length: Some(Box::new(length.clone())) };
+        self.unit.symbols[symbol].aliasing = Aliasing::Target;
+        *self.info(symbol) = VariableInfo { is_allocation: true, ..VariableInfo::default() };
+        self.emit(StmtKind::Declare(symbol), &place);
+        if zeroed {
+            let (array, zero) =
+                (decayed(self.unit.variable(symbol, &place)), cast(Expr::int(0, Type::INT, &place), &element));
+            self.fill(array, *element, length, &place, |_| Ok(zero))?;
+        }
+        Ok(true)
+    }
+
+    pub(super) fn is_allocation(&mut self, pointer: &ast::Expr) -> bool {
+        let binding = pointer.without_casts().as_name().and_then(|name| self.lookup(name));
+        matches!(binding, Some(Binding::Variable(symbol)) if self.has(symbol, |info| info.is_allocation))
     }
 
     /// A pointer that the loop can evaluate on each trip.

@@ -94,12 +94,14 @@ impl Lowerer<'_> {
                 if self.frame.on_device {
                     self.check_type(&self.unit.symbols[symbol].ty, &format!("`{name}`"), place)?;
                 }
-                Ok(self.unit.variable(symbol, place))
+                let variable = self.unit.variable(symbol, place);
+                Ok(if self.has(symbol, |info| info.is_allocation) { conversions::decayed(variable) } else { variable })
             }
             (Some(Binding::Type(_)), _) => Err(invalid(place, format!("`{name}` is a type, where a value is needed"))),
             (None, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 literals::text(&[format!("\"{}\"", self.frame.function)], place)
             }
+            (None, "nullptr") => Ok(Expr::int(0, pointer_to(Type::Void), place)),
             (None, "true" | "false") => Ok(Expr::int(name == "true", Type::Bool, place)),
             (None, _) if self.frame.file.outline.declarations(name).is_empty() => {
                 Err(Diagnostic::error("unknown-name", place, format!("`{name}` is not declared")))
@@ -120,12 +122,16 @@ impl Lowerer<'_> {
     }
 
     fn member(&self, base: Expr, name: &str, place: &Place) -> Lowered<Expr> {
-        if matches!(base.ty, Type::Opaque(_)) || self.frame.on_device {
+        if matches!(base.ty, Type::Opaque(_)) {
             self.check_type(&base.ty, "this object", &base.place)?;
         }
         let path = self.member_path(&base.ty, name).ok_or_else(|| no_member(name, place))?;
         let select = |base, (field, ty)| Expr::new(ExprKind::Member { base: Box::new(base), field }, ty, place);
-        Ok(path.into_iter().fold(base, select))
+        let member = path.into_iter().fold(base, select);
+        if self.frame.on_device {
+            self.check_type(&member.ty, &format!("`{name}`"), place)?;
+        }
+        Ok(member)
     }
 
     /// The offset and the type of the part of a record that `member` designates.
@@ -196,7 +202,7 @@ pub fn element(pointer: Expr, subscript: Expr) -> Lowered<Expr> {
     let place = pointer.place.clone();
     let ty = match pointer.ty.indexed() {
         Some(Type::Void) => {
-            return Err(unsupported(&place, "following a pointer to `void` or to a type that the device lacks"));
+            return Err(unsupported(&place, "following a pointer to `void`"));
         }
         Some(ty) if subscript.ty.is_integer() => ty.clone(),
         _ => return Err(invalid(&place, "a pointer or an array, and an integer subscript, are needed here")),

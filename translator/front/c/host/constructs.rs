@@ -135,24 +135,21 @@ impl Lowerer<'_> {
         region.host_names = self.host_names(&region, &around, range.start);
         let is_used = |item: &&DataItem| item.symbol.is_some_and(|symbol| region.host_names.contains_key(&symbol));
         construct.data.extend(walk.device_pointers.iter().filter(is_used).cloned());
-        self.stand_in_for_registers(&mut region, &mut construct.site);
+        self.stand_in_for_registers(&region, &mut construct.site);
         construct.kind = ConstructKind::Compute(region);
         Ok(construct)
     }
 
-    /// Glue takes addresses, which a `register` variable lacks, so it works on copies.
-    fn stand_in_for_registers(&self, region: &mut Region, site: &mut Site) {
-        let registers = region.host_names.iter_mut().filter(|(symbol, _)| self.has(**symbol, |info| info.is_register));
-        for (symbol, host_name) in registers {
+    /// Glue takes addresses, which a `register` variable lacks, so a copy with the same name hides it there.
+    fn stand_in_for_registers(&self, region: &Region, site: &mut Site) {
+        for symbol in region.host_names.keys().filter(|symbol| self.has(**symbol, |info| info.is_register)) {
             let name = &self.unit.symbols[*symbol].name;
-            let copy = format!("accport_{name}");
-            site.before.push(format!("{{ __typeof__({name}) {copy} = {name}, {copy}_before = {name};"));
-            let is_fixed = self.has(*symbol, |info| info.is_fixed);
-            site.after.push(match is_fixed {
-                true => format!("(void){copy}_before; }}"),
-                false => format!("if (__builtin_memcmp(&{copy}, &{copy}_before, sizeof {copy})) {name} = {copy}; }}"),
+            let (ty, held) = (format!("__typeof__({name})"), format!("accport_{name}_held"));
+            site.before.push(format!("{{ {ty} {held} = {name}; {{ {ty} {name} = {held};"));
+            site.after.push(match self.frame.usage.get(name).changed {
+                true => format!("{held} = {name}; }} {name} = {held}; }}"),
+                false => "} }".to_owned(),
             });
-            *host_name = HostName::Visible(copy);
         }
         site.after.reverse();
     }

@@ -40,7 +40,13 @@ impl Lowerer<'_> {
             }
             _ => covered,
         };
-        let clauses = directive::loop_directive(directive, self)?;
+        // A variable that the loop itself declares is private anyway.
+        let mut known = directive.clone();
+        known
+            .clauses
+            .private
+            .retain(|item| self.lookup(&item.text).is_some() || self.frame.usage.get(&item.text).declarations == 0);
+        let clauses = directive::loop_directive(&known, self)?;
         let only_in_order = clauses.order == Some(LoopOrder::Seq) && clauses.private.is_empty();
         match body.last().map(|stmt| &stmt.kind) {
             Some(Kind::For(_) | Kind::Unparsed { .. }) => {}

@@ -227,6 +227,7 @@ impl Lowerer<'_> {
                     let error = unsupported(&place, "a `static` variable that is not constant");
                     return Err(error.help("make it `const`, or move it to file scope"));
                 }
+                (false, Some(ast::Initializer::Value(value))) if self.allocate(symbol, value)? => {}
                 (false, initializer) => {
                     self.emit(StmtKind::Declare(symbol), &place);
                     let variable = self.unit.variable(symbol, &place);

@@ -5,6 +5,9 @@ use super::{Class, Tokens};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+/// Keywords for some compilers, and typedefs or ordinary names for others.
+const BUILT_IN_TYPES: [&str; 7] = ["bool", "_Float16", "_Float32", "_Float32x", "_Float64", "_Float64x", "_Float128"];
+
 #[derive(Debug)]
 pub struct Item {
     pub kind: ItemKind,
@@ -100,7 +103,7 @@ impl Outline {
     }
 
     pub fn is_type(&self, name: &str) -> bool {
-        self.type_names.contains(name)
+        self.type_names.contains(name) || BUILT_IN_TYPES.contains(&name) && !self.names.contains_key(name)
     }
 
     pub fn declarations(&self, name: &str) -> &[usize] {

@@ -123,7 +123,9 @@ impl Lowerer<'_> {
             (None, "bool") => Qualified::plain(Type::Bool),
             (None, "_Float32") => Qualified::plain(Type::Real(4)),
             (None, "_Float64" | "_Float32x") => Qualified::plain(Type::Real(8)),
-            (None, _) if !self.frame.file.outline.is_type(name) => Qualified::plain(Type::Opaque(name.to_owned())),
+            (None, _) if self.frame.file.outline.declarations(name).is_empty() => {
+                Qualified::plain(Type::Opaque(name.to_owned()))
+            }
             _ => Qualified::plain(unknown()),
         }
     }
@@ -202,16 +204,20 @@ impl Lowerer<'_> {
         if let Some(value) = self.evaluate(&length) {
             return Some(Expr::int(value, Type::LONG, &length.place));
         }
+        self.stays_fixed(&length).then_some(length)
+    }
+
+    pub(super) fn stays_fixed(&self, length: &Expr) -> bool {
         let varies = |part: &Expr| match part.kind {
             ExprKind::Variable(symbol) => {
                 let hidden = self.local(&self.unit.symbols[symbol].name).is_none()
                     && self.frame.usage.get(&self.unit.symbols[symbol].name).declarations > 0;
                 hidden || !self.has(symbol, |info| info.is_fixed || info.is_enumerator)
             }
-            ExprKind::Index { .. } | ExprKind::Member { .. } => true,
+            ExprKind::Index { .. } | ExprKind::Member { .. } | ExprKind::Call { .. } => true,
             _ => false,
         };
-        (!length.any(&varies)).then_some(length)
+        !length.any(&varies)
     }
 
     fn length(&mut self, written: &ast::Expr) -> Lowered<Expr> {

@@ -114,7 +114,7 @@ impl Lowerer<'_> {
             Members::default()
         });
         let unusable = |field: &&Field| {
-            self.type_fault(&field.ty).is_some()
+            !field.ty.element().is_pointer() && self.type_fault(&field.ty).is_some()
                 || field.ty.bounds().iter().any(|length| self.evaluate(length).is_none())
         };
         let member = members.fields.iter().find(unusable);
@@ -153,12 +153,32 @@ impl Lowerer<'_> {
                     }
                     (None, _) => continue,
                 };
-                // A record may point to what the device lacks, as long as device code does not follow the pointer.
-                let ty = if ty.is_pointer() && self.type_fault(&ty).is_some() { pointer_to(Type::Void) } else { ty };
+                if matches!(ty.element(), Type::Record(inner) if !self.records.is_complete(*inner)) {
+                    return Err(invalid(&place, "the type of this member is incomplete"));
+                }
                 members.fields.push(Field { name, ty, indirect: false, bits });
             }
         }
         Ok(members)
+    }
+
+    /// A record may point to what the device lacks, because device code that follows the pointer has been refused.
+    pub(in super::super) fn blank_foreign_pointers(&mut self) {
+        fn blanked(ty: &Type) -> Type {
+            match ty {
+                Type::Row { element, length } => {
+                    Type::Row { element: Box::new(blanked(element)), length: length.clone() }
+                }
+                _ => pointer_to(Type::Void),
+            }
+        }
+        for record in Vec::from_iter(self.unit.records.iter().map(|(record, _)| record)) {
+            let mut fields = std::mem::take(&mut self.unit.records[record].fields);
+            let is_foreign =
+                |field: &&mut Field| field.ty.element().is_pointer() && self.type_fault(&field.ty).is_some();
+            fields.iter_mut().filter(is_foreign).for_each(|field| field.ty = blanked(&field.ty));
+            self.unit.records[record].fields = fields;
+        }
     }
 
     /// The fields that lead to a member, through any anonymous ones.
