@@ -31,13 +31,24 @@ static double last_of(int length)
     return work[last] + length;
 }
 
+static double heap_sum(int n)
+{
+    double *work = malloc(n * sizeof *work), sum = 0;
+    int *zeros = (int *)calloc(3, sizeof(int));
+    if (!work) return -1;
+    for (int k = 0; k < n; k++) work[k] = k + zeros[k % 3];
+    while (n--) sum += work[n];
+    free(work), free(zeros);
+    return sum + sizeof work;
+}
+
 static double varying(int n, int m, double a[n][m])
 {
     double result = 0;
 #pragma acc parallel loop copy(a)
     for (int i = 0; i < n; i++) *(*(a + i) + 1) = last_of(1 + i % 4);
 #pragma acc serial copyin(a[:][:]) copy(result)
-    result = trace(n, m, a);
+    result = trace(n, m, a) + heap_sum(n) - heap_sum(n - 1) - (n - 1);
     return result;
 }
 

@@ -211,7 +211,9 @@ impl Lowerer<'_> {
         let uses = self.frame.usage.get(&name.text);
         let addressed = uses.address_taken || is_global && self.frame.file.addressed.contains(&name.text);
         let mut ty = declared.ty.clone();
-        self.measure_lengths(&mut ty, &name.text);
+        if !self.frame.on_device {
+            self.measure_lengths(&mut ty, &name.text);
+        }
         let mut symbol = Symbol::new(&name.text, ty, storage, &self.place(&name.range));
         symbol.aliasing = match &symbol.ty {
             Type::Pointer(_) if addressed => Aliasing::Pointer,

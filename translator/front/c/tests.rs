@@ -155,7 +155,7 @@ fn what_no_region_needs_may_be_beyond_the_parser() {
         "n = p[0, 1];",
         "switch (n) case 1: n++;",
         "__label__ own;",
-        "n ~ n;",
+        "int *labels[] = { &&end, 0 };",
     ];
     for statement in odd {
         let unit = clean(&format!(

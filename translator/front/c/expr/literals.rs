@@ -53,7 +53,7 @@ fn integer(text: &str, place: &Place) -> Option<Expr> {
 }
 
 pub fn character(written: &str, place: &Place) -> Lowered<Expr> {
-    match bytes(written, place)?[..] {
+    match bytes(written.as_bytes(), place)?[..] {
         [byte] if byte.is_ascii() => Ok(Expr::int(byte, Type::INT, place)),
         // Whether `char` is signed is for the compiler to say.
         [byte] => Ok(Expr::int(byte, Type::INT, place).convert(&Type::Char).convert(&Type::INT)),
@@ -61,44 +61,44 @@ pub fn character(written: &str, place: &Place) -> Lowered<Expr> {
     }
 }
 
-pub fn text(parts: &[String], place: &Place) -> Lowered<Expr> {
-    let text = parts.iter().map(|part| bytes(part, place)).collect::<Lowered<Vec<_>>>()?.concat();
+pub fn text(parts: impl IntoIterator<Item = Vec<u8>>, place: &Place) -> Lowered<Expr> {
+    let text = parts.into_iter().map(|part| bytes(&part, place)).collect::<Lowered<Vec<_>>>()?.concat();
     let ty = row(Type::Char, text.len() + 1, place);
     Ok(Expr::new(ExprKind::Text(text), ty, place))
 }
 
-fn bytes(quoted: &str, place: &Place) -> Lowered<Vec<u8>> {
-    let quoted = quoted.strip_prefix("u8").unwrap_or(quoted);
-    if !quoted.starts_with(['"', '\'']) {
+fn bytes(quoted: &[u8], place: &Place) -> Lowered<Vec<u8>> {
+    let [b'"' | b'\'', inner @ .., _] = quoted.strip_prefix(b"u8").unwrap_or(quoted) else {
         return Err(unsupported(place, "a wide character or string"));
+    };
+    let (mut rest, mut bytes) = (inner, Vec::new());
+    while let Some(backslash) = rest.iter().position(|byte| *byte == b'\\') {
+        bytes.extend(&rest[..backslash]);
+        rest = escape(&rest[backslash + 1..], &mut bytes).ok_or_else(|| invalid(place, "this escape sequence is not valid"))?;
     }
-    let (mut rest, mut bytes) = (&quoted[1..quoted.len() - 1], Vec::new());
-    while let Some((plain, escaped)) = rest.split_once('\\') {
-        bytes.extend(plain.bytes());
-        rest = escape(escaped, &mut bytes).ok_or_else(|| invalid(place, "this escape sequence is not valid"))?;
-    }
-    bytes.extend(rest.bytes());
+    bytes.extend(rest);
     Ok(bytes)
 }
 
 /// Decodes what follows a backslash, and gives the text after it.
-fn escape<'t>(text: &'t str, bytes: &mut Vec<u8>) -> Option<&'t str> {
-    let first = text.chars().next()?;
+fn escape<'t>(text: &'t [u8], bytes: &mut Vec<u8>) -> Option<&'t [u8]> {
+    let (&first, after) = text.split_first()?;
     let (radix, most, digits) = match first {
-        '0'..='7' => (8, 3, text),
-        'x' => (16, usize::MAX, &text[1..]),
-        'u' => (16, 4, &text[1..]),
-        'U' => (16, 8, &text[1..]),
+        b'0'..=b'7' => (8, 3, text),
+        b'x' => (16, usize::MAX, after),
+        b'u' => (16, 4, after),
+        b'U' => (16, 8, after),
         _ => {
-            let control = "abtnvfr".find(first).map(|position| 7 + position as u8);
-            bytes.push(control.or((first == 'e').then_some(27)).or(u8::try_from(first).ok())?);
-            return Some(&text[first.len_utf8()..]);
+            let control = b"abtnvfr".iter().zip(7..).chain([(&b'e', 27)]).find(|(letter, _)| **letter == first);
+            bytes.push(control.map_or(first, |(_, code)| code));
+            return Some(after);
         }
     };
-    let (digits, rest) = digits.split_at(digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count());
-    let code = u32::from_str_radix(digits, radix).ok()?;
+    let count = digits.iter().take(most).take_while(|digit| char::from(**digit).is_digit(radix)).count();
+    let (digits, rest) = digits.split_at(count);
+    let code = u32::from_str_radix(str::from_utf8(digits).ok()?, radix).ok()?;
     match first {
-        'u' | 'U' => bytes.extend(char::from_u32(code)?.to_string().bytes()),
+        b'u' | b'U' => bytes.extend(char::from_u32(code)?.to_string().bytes()),
         _ => bytes.push(u8::try_from(code).ok()?),
     }
     Some(rest)

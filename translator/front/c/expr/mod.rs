@@ -40,7 +40,7 @@ impl Lowerer<'_> {
         match &expr.kind {
             Kind::Number(text) => literals::number(text, place),
             Kind::Character(text) => literals::character(text, place),
-            Kind::Text(parts) => literals::text(parts, place),
+            Kind::Text(parts) => literals::text(parts.iter().map(|part| self.written_bytes(part)), place),
             Kind::Unary(operator, operand) => self.unary(operator, operand),
             Kind::Dereference(pointer) => element(self.value(pointer)?, Expr::int(0, Type::INT, place)),
             Kind::Address(operand) => address(self.expr(operand)?),
@@ -99,7 +99,7 @@ impl Lowerer<'_> {
             }
             (Some(Binding::Type(_)), _) => Err(invalid(place, format!("`{name}` is a type, where a value is needed"))),
             (None, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
-                literals::text(&[format!("\"{}\"", self.frame.function)], place)
+                literals::text([format!("\"{}\"", self.frame.function).into_bytes()], place)
             }
             (None, "nullptr") => Ok(Expr::int(0, pointer_to(Type::Void), place)),
             (None, "true" | "false") => Ok(Expr::int(name == "true", Type::Bool, place)),
@@ -110,6 +110,15 @@ impl Lowerer<'_> {
                 Err(invalid(place, format!("the declaration of `{name}` is not understood")))
             }
             _ => Err(unsupported(place, &format!("a pointer to the function `{name}`"))),
+        }
+    }
+
+    /// The clean text lacks the bytes that are not UTF-8, and holds blanks in place of a directive.
+    fn written_bytes(&self, token: &ast::Name) -> Vec<u8> {
+        let source = &self.frame.file.source;
+        match source.text.get(token.range.clone()) == Some(&token.text) {
+            true => source.bytes(token.range.clone()),
+            false => token.text.clone().into_bytes(),
         }
     }
 

@@ -5,7 +5,7 @@ use super::super::{Lowered, Lowerer};
 use super::{Walk, acts_on_host};
 use crate::front::directive::{self, Directive, Name};
 use crate::ir::{
-    Construct, ConstructKind, DataAction, DataItem, HostEvent, HostName, Procedure, Region, Site, Storage,
+    Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, Site, Storage,
 };
 use std::ops::Range;
 use std::rc::Rc;

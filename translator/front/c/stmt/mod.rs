@@ -213,10 +213,11 @@ impl Lowerer<'_> {
         for declarator in &declaration.declarators {
             let Some(symbol) = self.declare(declaration, &base, declarator)? else { continue };
             let ir::Symbol { name, ty, place, .. } = self.unit.symbols[symbol].clone();
-            if let (Some(initializer), Type::Row { length: Some(length), .. }) = (&declarator.initializer, &ty)
-                && self.has(length.as_variable().unwrap_or(symbol), |info| info.measure.is_some())
+            if let Some(initializer) = &declarator.initializer
+                && ty.bounds().iter().any(|length| length.kind == ir::ExprKind::Absent)
             {
-                return Err(invalid(&self.place(initializer.range()), "this initialiser is not understood"));
+                // A fault in the initialiser is the likelier cause of the missing length.
+                self.initialize(self.unit.variable(symbol, &place), initializer)?;
             }
             self.check_type(&ty, &format!("`{name}`"), &place)?;
             match (declaration.has("static"), &declarator.initializer) {

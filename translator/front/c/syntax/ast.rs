@@ -21,7 +21,7 @@ pub enum ExprKind {
     Number(String),
     Character(String),
     /// Adjacent string literals, with their quotes.
-    Text(Vec<String>),
+    Text(Vec<Name>),
     /// `+ - ! ~`, `__real__` or `__imag__`.
     Unary(String, Box<Expr>),
     Dereference(Box<Expr>),

@@ -147,6 +147,12 @@ impl Respeller<'_> {
             (Class::Text, _) => self.spell(at, "\"\""),
             (Class::Directive, _) => self.spell(at, if next == "}" { "x : ;" } else { "x :" }),
             (Class::Foreign, _) => self.foreign(at),
+            (_, "goto") if next == "*" => self.spell(at, "return"),
+            (_, "&&") if matches!(previous, "{" | "," | "=" | "(" | "?" | ":" | "*") => self.spell(at, "+"),
+            (_, "[") if tokens.text(tokens.skip_to(at + 1, &[","])) == "," => {
+                self.spell(at, "[ (");
+                self.spell(tokens.after(at) - 1, ") ]");
+            }
             (_, ":") if next == "}" => self.spell(at, ": ;"),
             (_, "...") if next != ")" && !in_brackets => self.spell(at, "||"),
             (_, "__real" | "__real__" | "__imag" | "__imag__") => self.spell(at, "~"),

@@ -20,7 +20,7 @@ impl Reader<'_> {
         match node.kind() {
             "identifier" | "number_literal" => self.leaf(node),
             "string_literal" | "concatenated_string" => {
-                let text = |at| (self.tokens.class(at) == Class::Text).then(|| self.tokens.text(at).to_owned());
+                let text = |at| (self.tokens.class(at) == Class::Text).then(|| self.name_at(at));
                 self.token_range(node).map(text).collect::<Option<_>>().map(ExprKind::Text)
             }
             "parenthesized_expression" => self.parenthesized(node),

@@ -71,7 +71,7 @@ impl Reader<'_> {
             "goto_statement" => StmtKind::Goto(self.word(field(node, "label")?).to_owned()),
             "break_statement" => StmtKind::Break,
             "continue_statement" => StmtKind::Continue,
-            "return_statement" => StmtKind::Return(self.only_expr(node)?),
+            "return_statement" if self.word(node) == "return" => StmtKind::Return(self.only_expr(node)?),
             _ => return None,
         })
     }
