@@ -52,8 +52,12 @@ pub struct Planning {
     pub without: Vec<Optimisation>,
 }
 
-const OPTIMISATIONS: &[(&str, Optimisation)] =
-    &[("tiling", Optimisation::Tiling), ("fusion", Optimisation::Fusion), ("points", Optimisation::Points)];
+const OPTIMISATIONS: &[(&str, Optimisation)] = &[
+    ("tiling", Optimisation::Tiling),
+    ("fusion", Optimisation::Fusion),
+    ("points", Optimisation::Points),
+    ("one-team", Optimisation::OneTeam),
+];
 
 impl Planning {
     pub fn options(&self, unit_name: &str) -> plan::Options {

@@ -16,6 +16,7 @@ mod lockstep;
 mod model;
 mod names;
 mod nest;
+mod one_team;
 mod overlap;
 mod parameters;
 mod planner;
@@ -60,6 +61,7 @@ pub enum Optimisation {
     Tiling,
     Fusion,
     Points,
+    OneTeam,
 }
 
 #[derive(Clone, Debug)]

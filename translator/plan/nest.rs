@@ -190,6 +190,17 @@ pub fn collapsible(planner: &Planner, chain: &[&Loop]) -> usize {
     1 + (1..chain.len()).take_while(joins).count()
 }
 
+/// The loops from `outer` down to, but not including, the one with this identity.
+pub fn loops_around(outer: &Loop, id: LoopId) -> Vec<&Loop> {
+    let mut around = vec![outer];
+    walk(&outer.body, &mut |stmt| {
+        let holds_it =
+            |counted: &&Loop| any_stmt(&counted.body, &|inner| inner.as_loop().is_some_and(|inner| inner.id == id));
+        around.extend(stmt.as_loop().filter(holds_it));
+    });
+    around
+}
+
 /// Changes the loop with this identity, and puts statements before and after it.
 pub fn edit_loop(body: &mut Vec<Stmt>, id: LoopId, edit: &mut impl FnMut(&mut Stmt) -> (Vec<Stmt>, Vec<Stmt>)) {
     if let Some(position) = body.iter().position(|stmt| stmt.as_loop().is_some_and(|counted| counted.id == id)) {

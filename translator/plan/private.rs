@@ -108,7 +108,11 @@ pub fn privatise_nest(planner: &mut Planner, piece: &mut Piece, loops: &[&Loop],
             names.extend(copies.keys().copied());
             if !last.is_empty() {
                 let stores = last.iter().map(|s| Stmt::assign(planner.unit.variable(*s, &place), copies[s].clone()));
-                counted.body.push(when(is_last(planner, &loops[..=depth], &place), stores.collect()));
+                let stores: Vec<Stmt> = stores.collect();
+                match is_last(planner, &loops[..=depth], &place) {
+                    Some(is_last) => counted.body.push(when(is_last, stores)),
+                    None => counted.body.extend(stores),
+                }
                 stored.extend(last);
             }
             own_index(planner, counted, &place);
@@ -156,13 +160,14 @@ pub fn privatise_in_order(planner: &mut Planner, body: &mut [Stmt]) {
     });
 }
 
-fn is_last(planner: &Planner, loops: &[&Loop], place: &Place) -> Expr {
+/// `None` if there is only one iteration.
+fn is_last(planner: &Planner, loops: &[&Loop], place: &Place) -> Option<Expr> {
     let at_end = |counted: &&Loop| {
         let index = planner.unit.variable(counted.index, place).convert(&Type::LONG);
         Expr::binary(BinaryOp::Equal, index, trips::range_call(planner.unit, "last_index", counted))
     };
-    let all = loops.iter().map(at_end).reduce(|a, b| Expr::binary(BinaryOp::And, a, b));
-    all.unwrap_or_else(|| Expr::int(1, Type::Bool, place))
+    let repeated = loops.iter().filter(|counted| trips::constant(planner.unit, counted) != Some(1));
+    repeated.map(at_end).reduce(|a, b| Expr::binary(BinaryOp::And, a, b))
 }
 
 fn own_index(planner: &mut Planner, counted: &mut Loop, place: &Place) {

@@ -5,7 +5,7 @@
 
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
-use super::{Launch, Optimisation, Spread, fusion, gangs, nest, private, reductions, tiling};
+use super::{Launch, Optimisation, Spread, fusion, gangs, nest, one_team, private, reductions, tiling};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -44,8 +44,14 @@ impl Piece {
 /// The launcher's statements, and the kernels that they launch.
 pub fn split(planner: &mut Planner) -> (Vec<Stmt>, Vec<Piece>) {
     let body = planner.region.body.clone();
-    let mut splitter =
-        Splitter { gotos: Gotos::of(&body), planner, pieces: Vec::new(), repeated: false, dummies: Vec::new() };
+    let mut splitter = Splitter {
+        gotos: Gotos::of(&body),
+        planner,
+        pieces: Vec::new(),
+        repeated: false,
+        has_one_team: false,
+        dummies: Vec::new(),
+    };
     let mut out = Vec::new();
     if let Some(piece) = gangs::redundant(splitter.planner) {
         splitter.launch(piece, &mut out);
@@ -63,6 +69,8 @@ struct Splitter<'a, 'b> {
     pieces: Vec<Piece>,
     /// Inside a loop of the launcher, where a launch must be worth its cost many times over.
     repeated: bool,
+    /// Inside a loop that also exists as one kernel.
+    has_one_team: bool,
     /// The aliases that give the array parameters of inlined routines their shapes.
     dummies: Vec<Stmt>,
 }
@@ -96,7 +104,7 @@ impl Splitter<'_, '_> {
                 self.nest(stmt, &mut run, &mut out);
             } else if self.has_nest(&stmt) {
                 self.flush(&mut run, &mut out);
-                self.control(stmt, &mut out);
+                self.around_nests(stmt, &mut out);
             } else {
                 run.push(stmt);
             }
@@ -161,6 +169,23 @@ impl Splitter<'_, '_> {
                 *subscript = self.planner.hold("subscript", subscript.clone(), out);
             }
         }
+    }
+
+    fn around_nests(&mut self, stmt: Stmt, out: &mut Vec<Stmt>) {
+        let is_loop = matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. });
+        let may_stay = is_loop
+            && !self.has_one_team
+            && self.planner.applies(Optimisation::OneTeam)
+            && self.gotos.is_closed(std::slice::from_ref(&stmt));
+        let Some((condition, piece)) = may_stay.then(|| one_team::alternative(self.planner, &stmt)).flatten() else {
+            return self.control(stmt, out);
+        };
+        let (mut then, mut otherwise, place) = (Vec::new(), Vec::new(), stmt.place.clone());
+        self.launch(piece, &mut then);
+        self.has_one_team = true;
+        self.control(stmt, &mut otherwise);
+        self.has_one_team = false;
+        out.push(Stmt::new(StmtKind::If { condition, then, otherwise }, &place));
     }
 
     /// Keeps a branch or a loop in the launcher.

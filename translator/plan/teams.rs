@@ -51,6 +51,31 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
     wanted.then_some(Choice { outer, lanes, prefer_outer })
 }
 
+/// A team for a loop of one iteration, if all its parallel loops are innermost and suit the threads of a team.
+pub fn of_short_loops<'a>(planner: &mut Planner, once: &'a Loop) -> Option<Choice<'a>> {
+    let own = &declared_in(&once.body) | &planner.loops[&once.id].private;
+    let declined = planner.declined.clone();
+    let mut lanes = Vec::new();
+    find_lanes(planner, &once.body, &[once], &own, &mut lanes);
+    let mut parallel = Vec::new();
+    walk(&once.body, &mut |stmt| {
+        parallel.extend(stmt.as_loop().filter(|counted| nest::is_candidate(planner, counted)))
+    });
+    planner.declined = declined;
+    let is_innermost =
+        |counted: &&Loop| !any_stmt(&counted.body, &|s| matches!(s.kind, StmtKind::Loop(_) | StmtKind::While { .. }));
+    let has_arrays = own.iter().any(|symbol| planner.unit.symbols[*symbol].ty.is_array());
+    let suits = !lanes.is_empty()
+        && lanes.len() == parallel.len()
+        && parallel.iter().all(is_innermost)
+        && called_in(&once.body).is_empty();
+    (suits && !has_arrays && !points_at_scalar(&once.body)).then_some(Choice {
+        outer: vec![once],
+        lanes,
+        prefer_outer: false,
+    })
+}
+
 /// Each thread has its own copy of a team's scalars, so a pointer to one would reach only that copy.
 fn points_at_scalar(body: &[Stmt]) -> bool {
     let is_address = |expr: &Expr| {
@@ -125,7 +150,7 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &S
         trips::product(run.iter().map(|counted| trips::estimate(planner, counted, around, inner)), &piece.place)
     };
     let mut lengths: Vec<Expr> = Vec::new();
-    for length in lanes.iter().map(|run| count(planner, run, &outer)) {
+    for length in lanes.iter().map(|run| count(planner, run, &nest::loops_around(outer[0], run[0].id))) {
         if !lengths.contains(&length) {
             lengths.push(length);
         }
