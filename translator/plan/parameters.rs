@@ -61,6 +61,7 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
         };
         parameters.push(Parameter { symbol, role });
     }
+    refuse_races(planner, &piece, &effects, &parameters);
     parameters.sort_by_key(|parameter| !matches!(parameter.role, Role::Memory { .. }));
     let (may_overlap, overlap_orders) = overlap::settle(planner, &piece, &effects, &mut parameters);
     if !matches!(piece.launch, Launch::Tiles { .. }) {
@@ -71,6 +72,26 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     parameters.extend(accumulators);
     let Piece { place, body, spread, launch, summary, .. } = piece;
     Kernel { name, place, summary, parameters, body, spread, launch, may_overlap, overlap_orders, uses_stack }
+}
+
+/// A last defence against a fault in planning: threads on a grid never update a shared scalar without a reason.
+fn refuse_races(planner: &mut Planner, piece: &Piece, effects: &Effects, parameters: &[Parameter]) {
+    let is_meant = |symbol: &SymbolId| {
+        let is_flag = piece.spread.keys().any(|id| planner.loops[id].shared_scalars.contains(symbol));
+        is_flag
+            || piece.results.contains(symbol)
+            || effects.atomic.contains(symbol)
+            || !planner.unit.symbols[*symbol].ty.is_scalar()
+    };
+    let shared =
+        parameters.iter().filter(|p| matches!(p.role, Role::Reference { .. })).map(|parameter| parameter.symbol);
+    let mut updated =
+        shared.filter(|symbol| effects.values_written.contains(symbol) && effects.values_read.contains(symbol));
+    if let (Launch::Grid { .. } | Launch::Tiles { .. }, Some(symbol)) = (&piece.launch, updated.find(|s| !is_meant(s)))
+    {
+        let message = format!("the threads of this loop's kernel would race on `{}`", planner.spelling(symbol));
+        planner.diagnostics.push(Diagnostic::error("internal-error", &piece.place, message));
+    }
 }
 
 /// Whether the threads of a kernel must see each other's stores to a scalar.

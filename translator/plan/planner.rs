@@ -37,6 +37,17 @@ impl Planner<'_> {
         self.schedule == Schedule::Tuned && !self.skipped.contains(&optimisation)
     }
 
+    /// Schedules one of several forms of the same loops. What it rewrites in their facts holds only for that form.
+    pub fn one_form<T>(&mut self, stmt: &Stmt, schedule: impl FnOnce(&mut Self) -> T) -> T {
+        let mut loops = Vec::new();
+        walk(std::slice::from_ref(stmt), &mut |inner| {
+            loops.extend(inner.as_loop().and_then(|counted| Some((counted.id, self.loops.get(&counted.id)?.clone()))));
+        });
+        let result = schedule(self);
+        self.loops.extend(loops);
+        result
+    }
+
     pub fn effects(&self, body: &[Stmt]) -> Effects {
         self.facts.effects(self.unit, body)
     }

@@ -120,9 +120,12 @@ impl Splitter<'_, '_> {
         self.flush(run, out);
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
-        let mut piece = nest::schedule(self.planner, stmt.clone());
+        let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, stmt.clone()));
         piece.body.splice(0..0, heading);
-        let tiled = self.planner.applies(Optimisation::Tiling).then(|| tiling::alternative(self.planner, &stmt));
+        let tiled = self
+            .planner
+            .applies(Optimisation::Tiling)
+            .then(|| self.planner.one_form(&stmt, |planner| tiling::alternative(planner, &stmt)));
         let Some((condition, pieces)) = tiled.flatten() else { return self.launch(piece, out) };
         let (mut then, mut otherwise) = (Vec::new(), Vec::new());
         self.launch(piece, &mut otherwise);
@@ -177,7 +180,9 @@ impl Splitter<'_, '_> {
             && !self.has_one_team
             && self.planner.applies(Optimisation::OneTeam)
             && self.gotos.is_closed(std::slice::from_ref(&stmt));
-        let Some((condition, piece)) = may_stay.then(|| one_team::alternative(self.planner, &stmt)).flatten() else {
+        let Some((condition, piece)) =
+            may_stay.then(|| self.planner.one_form(&stmt, |planner| one_team::alternative(planner, &stmt))).flatten()
+        else {
             return self.control(stmt, out);
         };
         let (mut then, mut otherwise, place) = (Vec::new(), Vec::new(), stmt.place.clone());

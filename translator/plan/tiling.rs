@@ -32,7 +32,8 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Vec<Piec
     }
     let parts = reorder::distribute(planner, stmt);
     let remarks = planner.remarks.len();
-    let tiled: Vec<Option<(Piece, Expr)>> = parts.iter().map(|part| tile(planner, part)).collect();
+    let tiled: Vec<Option<(Piece, Expr)>> =
+        parts.iter().map(|part| planner.one_form(part, |planner| tile(planner, part))).collect();
     let Some(mut condition) = tiled.iter().flatten().map(|(_, pays)| pays.clone()).next() else {
         planner.remarks.truncate(remarks);
         return None;
@@ -48,7 +49,10 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Vec<Piec
         }
     }
     let piece = |(tiled, part): (Option<(Piece, Expr)>, Stmt)| {
-        let piece = tiled.map_or_else(|| nest::schedule(planner, part), |(piece, _)| piece);
+        let piece = tiled.map_or_else(
+            || planner.one_form(&part, |planner| nest::schedule(planner, part.clone())),
+            |(piece, _)| piece,
+        );
         Piece { arrays_disjoint: true, ..piece }
     };
     Some((condition, tiled.into_iter().zip(parts).map(piece).collect()))

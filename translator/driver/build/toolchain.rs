@@ -199,8 +199,8 @@ impl Toolchain {
             words.extend(self.extra_flags.iter().cloned());
         }
         // Only this header depends on the Fortran compiler, so the others' objects serve any.
-let layout = fortran_runtime.filter(|_| text.contains("accport/member.h"));
-words.extend(layout.map(|folder| format!("-I{}", folder.display())));
+        let layout = fortran_runtime.filter(|_| text.contains("accport/member.h"));
+        words.extend(layout.map(|folder| format!("-I{}", folder.display())));
         let cached = cache::folder("kernels", &files::key((&folder, &words, text)), |cached| {
             let mut command = Command::new(words.first().map_or("", String::as_str));
             command.current_dir(&folder).env("HIP_PLATFORM", "amd").args(words.iter().skip(1));

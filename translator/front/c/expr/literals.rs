@@ -74,7 +74,8 @@ fn bytes(quoted: &[u8], place: &Place) -> Lowered<Vec<u8>> {
     let (mut rest, mut bytes) = (inner, Vec::new());
     while let Some(backslash) = rest.iter().position(|byte| *byte == b'\\') {
         bytes.extend(&rest[..backslash]);
-        rest = escape(&rest[backslash + 1..], &mut bytes).ok_or_else(|| invalid(place, "this escape sequence is not valid"))?;
+        rest = escape(&rest[backslash + 1..], &mut bytes)
+            .ok_or_else(|| invalid(place, "this escape sequence is not valid"))?;
     }
     bytes.extend(rest);
     Ok(bytes)

@@ -4,9 +4,7 @@ use super::super::syntax::{self as ast, StmtKind as Kind};
 use super::super::{Lowered, Lowerer};
 use super::{Walk, acts_on_host};
 use crate::front::directive::{self, Directive, Name};
-use crate::ir::{
-    Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, Site, Storage,
-};
+use crate::ir::{Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, Site, Storage};
 use std::ops::Range;
 use std::rc::Rc;
 
