@@ -93,11 +93,12 @@ accport_fortran = cd $(ACCPORT_FORTRAN_BUILD) && \
   $(if $(findstring /,$(firstword $(FC))),$(abspath $(firstword $(FC))),$(firstword $(FC))) \
   $(wordlist 2,$(words $(FC)),$(FC)) $(ACCPORT_FFLAGS)
 
-$(ACCPORT_FORTRAN_LIBRARY): $(addprefix $(ACCPORT_RUNTIME)/,openacc.f90 openacc_lib.h src/layout.f90)
-	@mkdir -p $(@D)
-	cp $^ $(@D)
+$(ACCPORT_FORTRAN_LIBRARY): $(addprefix $(ACCPORT_RUNTIME)/,accport/openacc_common.inc openacc.F90 src/layout.f90)
+	@mkdir -p $(@D)/accport
+	cp $< $(@D)/accport
+	cp $(filter %90,$^) $(@D)
 	$(accport_fortran) layout.f90 -o layout && ./layout > accport_layout.h
-	$(accport_fortran) -fPIC -c openacc.f90 -o openacc.o
+	$(accport_fortran) -fPIC -c openacc.F90 -o openacc.o
 	rm -f $@
 	$(AR) rcs $@ $(@D)/openacc.o
 

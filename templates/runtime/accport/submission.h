@@ -44,7 +44,7 @@ class Submission {
   runtime::Construct& construct_;
   const void* kernel_;
   void* session_[2];  // a runtime::Session
-  unsigned long ticket_;
+  unsigned long first_scratch_, ticket_;
   int completions_ = 0;
   bool signals_;
 };

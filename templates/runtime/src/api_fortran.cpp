@@ -1,4 +1,4 @@
-// The procedures behind openacc_lib.h and openacc.f90.
+// The procedures behind module openacc and openacc_lib.h.
 #include <algorithm>
 #include <cstring>
 
@@ -46,26 +46,27 @@ using accport::Descriptor;
 extern "C" {
 
 // The array form and the sized form, each with and without a queue.
-#define ACCPORT_FORTRAN_DATA_ROUTINE(name, what)                                         \
-  void accport_##name(Descriptor* data, Descriptor* bytes) {                             \
+#define ACCPORT_FORTRAN_DATA_ROUTINE(symbol, name, what)                                         \
+  void accport_##symbol(Descriptor* data, Descriptor* bytes) {                             \
     run_from_fortran("acc_" #name, DataRoutine::what, data, bytes, nullptr);             \
   }                                                                                      \
-  void accport_##name##_2(Descriptor* data, Descriptor* async) {                         \
+  void accport_##symbol##_2(Descriptor* data, Descriptor* async) {                         \
     run_from_fortran("acc_" #name "_async", DataRoutine::what, data, nullptr, async);    \
   }                                                                                      \
-  void accport_##name##_3(Descriptor* data, Descriptor* bytes, Descriptor* async) {      \
+  void accport_##symbol##_3(Descriptor* data, Descriptor* bytes, Descriptor* async) {      \
     run_from_fortran("acc_" #name "_async", DataRoutine::what, data, bytes, async);      \
   }
-ACCPORT_FORTRAN_DATA_ROUTINE(copyin, copyin)
-ACCPORT_FORTRAN_DATA_ROUTINE(create, create)
-ACCPORT_FORTRAN_DATA_ROUTINE(copyout, copyout)
-ACCPORT_FORTRAN_DATA_ROUTINE(copyout_finalize, copyout_finalize)
-ACCPORT_FORTRAN_DATA_ROUTINE(delete, release)
-ACCPORT_FORTRAN_DATA_ROUTINE(delete_finalize, delete_finalize)
-ACCPORT_FORTRAN_DATA_ROUTINE(update_device, update_device)
-ACCPORT_FORTRAN_DATA_ROUTINE(update_self, update_self)
+ACCPORT_FORTRAN_DATA_ROUTINE(in, copyin, copyin)
+ACCPORT_FORTRAN_DATA_ROUTINE(new, create, create)
+ACCPORT_FORTRAN_DATA_ROUTINE(out, copyout, copyout)
+ACCPORT_FORTRAN_DATA_ROUTINE(end_out, copyout_finalize, copyout_finalize)
+ACCPORT_FORTRAN_DATA_ROUTINE(drop, delete, release)
+ACCPORT_FORTRAN_DATA_ROUTINE(end, delete_finalize, delete_finalize)
+ACCPORT_FORTRAN_DATA_ROUTINE(put, update_device, update_device)
+ACCPORT_FORTRAN_DATA_ROUTINE(get, update_self, update_self)
 
-int accport_is_present(Descriptor* data, Descriptor* bytes) {
+// Fortran reads the result as a LOGICAL of any size.
+long accport_is_present(Descriptor* data, Descriptor* bytes) {
   if (bytes) return acc_is_present(data->base_addr, integer_in("acc_is_present", bytes));
   if (!data->base_addr) return acc_is_present(nullptr, 0);
   const Section section = section_of(*data, data->rank - is_assumed_size(*data));

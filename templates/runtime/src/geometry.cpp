@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "failure.h"
-#include "settings.h"
 
 namespace accport::runtime {
 
@@ -72,7 +71,7 @@ Sizes size_grid(const backend::Limits& limits, const Launch& launch, const detai
     // Small loops spread over more processors, unless one block can finish a reduction alone.
     const bool one_block = needs.reductions && points <= threads;
     while (!one_block && threads > 64 && points < double(threads) * limits.processors) threads /= 2;
-    shape_block(sizes, trips, threads, launch.reuse ? 32 : number_from_environment("PROBE_WIDEST", 128), limits.warp_size);
+    shape_block(sizes, trips, threads, launch.reuse ? 32 : 128, limits.warp_size);
   }
   for (int axis = 0; axis < 3; axis++) {
     sizes.grid[axis] = std::min(divide_up(trips[axis], sizes.block[axis]), limits.blocks[axis]);
@@ -140,7 +139,7 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
     const bool is_large = double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > device.limits.processors;
     if (is_large && (has_storage || needs.reductions || is_open)) {
       // A few rounds of blocks even out their finishing times.
-      const long rounds = has_storage ? 1 : number_from_environment("PROBE_ROUNDS", 4);
+      const long rounds = has_storage ? 1 : 4;
       cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
     }
   }

@@ -55,22 +55,23 @@ using namespace runtime;
 
 Submission::Submission(Construct& construct, const void* kernel, const Launch& launch,
                        const Needs& needs)
-    : construct_(construct), kernel_(kernel) {
+    : construct_(construct), kernel_(kernel), first_scratch_(construct.scratch.size()) {
   static_assert(sizeof(Session) <= sizeof session_);
   const Session& device = *new (session_) Session(construct.start());
   device->install_services(launch.services);
   geometry = choose_geometry(*construct.device, kernel, launch, needs);
   Queue& queue = *construct.queue;
   signals_ = backend::traits.polls && queue.is_synchronous() && needs.reductions > 0 &&
-             needs.reductions < completion_words && number_from_environment("PROBE_SIGNAL", 1);
+             needs.reductions < completion_words;
   ticket_ = ++queue.signals;
 }
 
 Submission::~Submission() {
-  for (Span block : construct_.scratch) {
+  // Earlier blocks belong to the launch whose array reduction this one finishes.
+  for (; construct_.scratch.size() > first_scratch_; construct_.scratch.pop_back()) {
+    const Span block = construct_.scratch.back();
     construct_.device->release(block.start, block.bytes(), construct_.queue);
   }
-  construct_.scratch.clear();
   std::launder(reinterpret_cast<Session*>(session_))->~Session();
 }
 

@@ -1,9 +1,41 @@
-! Module openacc, and the procedures that openacc_lib.h declares but C does not define.
+! Module openacc, and the procedures that it declares but C does not define.
 ! They are external, so that a program may also call them with no declaration at all.
 
 module openacc
   implicit none
-  include 'openacc_lib.h'
+  intrinsic :: bit_size
+  private :: bit_size
+  include 'accport/openacc_common.inc'
+
+  ! gfortran rejects a default LOGICAL result with BIND(C) under -std; flang cannot compile a
+  ! procedure with an assumed-rank dummy.
+#ifndef __GFORTRAN__
+  interface acc_is_present
+    logical function accport_is_present(data_arg, bytes) bind(c)
+      type(*), dimension(..), target :: data_arg
+      type(*), dimension(..), optional :: bytes
+    end function
+  end interface
+#else
+contains
+  logical function acc_is_present(data_arg, bytes)
+    use, intrinsic :: iso_c_binding, only: c_long
+    type(*), dimension(..), target :: data_arg
+    type(*), dimension(..), optional :: bytes
+    interface
+      integer(c_long) function accport_is_present(data_arg, bytes) bind(c)
+        import :: c_long
+        type(*), dimension(..), target :: data_arg
+        type(*), dimension(..), optional :: bytes
+      end function
+    end interface
+    if (present(bytes)) then
+      acc_is_present = accport_is_present(data_arg, bytes) /= 0
+    else
+      acc_is_present = accport_is_present(data_arg) /= 0
+    end if
+  end function
+#endif
 end module
 
 module accport_openacc_bindings
@@ -103,12 +135,6 @@ module accport_openacc_bindings
       integer(c_int), value :: dev_num, dev_type, property, length
       character(kind=c_char), intent(out) :: text(*)
     end subroutine
-    function c_is_present(data_arg, bytes) bind(c, name='accport_is_present')
-      import
-      type(*), dimension(..), target :: data_arg
-      type(*), dimension(..), optional :: bytes
-      integer(c_int) :: c_is_present
-    end function
   end interface
 
 contains
@@ -379,16 +405,3 @@ subroutine acc_set_hip_stream(async_arg, stream)
   integer(c_int) :: status
   status = c_set_cuda_stream(int(async_arg, c_int), stream)
 end subroutine
-
-function acc_is_present(data_arg, bytes)
-  use accport_openacc_bindings
-  implicit none
-  type(*), dimension(..), target :: data_arg
-  type(*), dimension(..), optional :: bytes
-  logical :: acc_is_present
-  if (present(bytes)) then
-    acc_is_present = c_is_present(data_arg, bytes) /= 0
-  else
-    acc_is_present = c_is_present(data_arg) /= 0
-  end if
-end function

@@ -1,0 +1,14 @@
+// Runs every test, or provokes the failure that the argument names.
+#include "check.h"
+
+int main(int count, char** arguments) {
+  using namespace accport::generated;
+  if (count > 1) {
+    provoke(arguments[1]);
+  } else {
+    test_kernels();
+    test_data();
+    test_queues();
+  }
+  puts("ok");
+}

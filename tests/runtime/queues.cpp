@@ -1,0 +1,96 @@
+// Checks asynchronous work, the reuse of memory, and several host threads.
+#include <pthread.h>
+
+#include "check.h"
+
+namespace accport::generated {
+namespace {
+
+// Each region copies in what the one before copies out, with no wait on the host between them.
+void copies_keep_their_order_across_queues() {
+  Counting<long> a(3000);
+  for (int step = 0; step < 200; step++) {
+    if (step) acc_wait_async(step - 1, step);
+    add_in_region(a.data, 0, 2999, 1, step);
+  }
+  acc_wait(199);
+  for (long i = 0; i < 3000; i++) CHECK(a[i] == i + 200);
+}
+
+void a_wait_delivers_what_its_queue_waited_for() {
+  Counting<long> a(10), b(10);
+  add_in_region(a.data, 0, 9, 1, 1);
+  acc_wait_async(1, 2);
+  acc_wait_async(2, 3);
+  add_in_region(b.data, 0, 9, 2, 4);
+  acc_wait(3);
+  CHECK(a[9] == 10);
+  while (!acc_async_test(4)) {
+  }
+  CHECK(b[9] == 11 && acc_async_test_all());
+}
+
+void finish_copies_needs_no_wait() {
+  Counting<long> a(10);
+  CData data = slice(a.data, 0, 10);
+  Directive region("queues.cpp:1");
+  region.async();
+  region.finish_copies();
+  region.copy("a", data);
+  region.enter();
+  add_on_device(region, a.data, 0, 9, 5);
+  region.leave();
+  CHECK(a[0] == 5);
+}
+
+void memory_is_reused_only_when_safe() {
+  const auto temporary_on = [](long queue) {
+    Directive region("queues.cpp:2");
+    region.async(queue);
+    region.enter();
+    long* const work = region.temporary<long>(77777);
+    region.launch(add_kernel, grid(1), work, 0, 0, 1);
+    region.leave();
+    return work;
+  };
+  if (getenv("ACCPORT_POOL_BYTES")) return;
+  const long* first = temporary_on(1);
+  CHECK(temporary_on(1) == first);
+  const long* second = temporary_on(2);
+  CHECK(second != first);
+  acc_wait_all();
+  CHECK(temporary_on(3) == second);
+  acc_wait_all();
+}
+
+void* work_on_a_thread(void* shared) {
+  Counting<long> own(5000);
+  for (int round = 0; round < 50; round++) {
+    acc_copyin(shared, 800);
+    add_in_region(own.data, 0, 4999, 1, round % 2 ? long(acc_async_sync) : 1);
+    acc_wait(1);
+    acc_delete(shared, 800);
+  }
+  for (long i = 0; i < 5000; i++) CHECK(own[i] == i + 50);
+  return nullptr;
+}
+
+void host_threads_share_a_device() {
+  Counting<long> shared(100);
+  pthread_t threads[4];
+  for (pthread_t& thread : threads) CHECK(pthread_create(&thread, nullptr, work_on_a_thread, shared.data) == 0);
+  for (pthread_t thread : threads) pthread_join(thread, nullptr);
+  CHECK(!acc_is_present(shared.data, 800));
+}
+
+}  // namespace
+
+void test_queues() {
+  copies_keep_their_order_across_queues();
+  a_wait_delivers_what_its_queue_waited_for();
+  finish_copies_needs_no_wait();
+  memory_is_reused_only_when_safe();
+  host_threads_share_a_device();
+}
+
+}  // namespace accport::generated
