@@ -266,7 +266,8 @@ impl<'c, 'a> Study<'c, 'a> {
         if matches!(self.facts.order, Order::Sequential(_)) {
             return;
         }
-        let atom = self.counted.atom;
+        let (atom, atoms, scope) = (self.counted.atom, &self.trace.atoms, self.scope);
+let is_irregular = |other| atoms.varies(other, scope) && atoms[other].function != super::atoms::Function::Index;
         for reference in self.uses.values().flatten().filter(|reference| !reference.in_call) {
             let location = &reference.location;
             let mut subscripts = location.subscripts();
@@ -277,7 +278,8 @@ impl<'c, 'a> Study<'c, 'a> {
             };
             let moves_elsewhere = subscripts.any(|subscript| subscript.mentions(atom));
             let stride = match fastest.split(atom).map(|(factor, _)| Stride::of_factor(&factor)) {
-                _ if moves_elsewhere => Stride::Symbolic,
+                _ if fastest.atoms().any(is_irregular) => Stride::Unknown,
+_ if moves_elsewhere => Stride::Symbolic,
                 Some(stride) => stride,
                 None => Stride::Unknown,
             };

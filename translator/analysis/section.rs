@@ -21,6 +21,9 @@ struct Reach {
     exact: Option<[Polynomial; 2]>,
 }
 
+/// The expression for a section doubles with each of these.
+const MOST_REACHES: usize = 8;
+
 struct Builder<'t, 'a> {
     trace: &'t Trace<'a>,
     place: &'t Place,
@@ -57,7 +60,7 @@ pub fn touched(liveness: &Liveness, object: Object, place: &Place) -> Option<Spa
         made().any(|[least, _]| follows(&Constraint::at_most(least, subscript)))
             && made().any(|[_, greatest]| follows(&Constraint::at_most(subscript, greatest)))
     };
-    (doubtful.iter().all(is_inside) && reaches.len() <= 16).then(|| builder.span(&reaches))?
+    (doubtful.iter().all(is_inside) && reaches.len() <= MOST_REACHES).then(|| builder.span(&reaches))?
 }
 
 /// What both arms of a branch touch is touched whichever way it goes.
@@ -81,17 +84,21 @@ fn join_arms<'t>(trace: &Trace, mut uses: BTreeSet<(&'t Polynomial, usize)>) -> 
     joined.iter().copied().filter(|used| !is_implied(used)).collect()
 }
 
-/// Adds a reach, or widens one that has the same conditions and ends a constant away.
+/// Adds a reach, or widens one that is made under the same conditions and whose ends can be compared with its own.
 fn add(reaches: &mut Vec<Reach>, new: Reach) {
-    for known in reaches.iter_mut().filter(|known| known.conditions == new.conditions) {
+    let follows = |from: &[Constraint], claims: &[Constraint]| claims.iter().all(|claim| solver::implies(from, claim));
+    for known in reaches.iter_mut().filter(|known| follows(&new.conditions, &known.conditions)) {
+        let is_alike = follows(&known.conditions, &new.conditions);
         let (Some(ours), Some(theirs)) = (&mut known.exact, &new.exact) else { continue };
-        let [Some(low), Some(high)] = [0, 1].map(|end| (&theirs[end] - &ours[end]).as_constant()) else { continue };
-        for (end, is_wider) in [low < 0, high > 0].into_iter().enumerate() {
-            if is_wider {
+        let is_ordered = |a: &Polynomial, b: &Polynomial| solver::implies(&new.conditions, &Constraint::at_most(a, b));
+        let is_inside = [is_ordered(&ours[0], &theirs[0]), is_ordered(&theirs[1], &ours[1])];
+        let is_outside = [is_ordered(&theirs[0], &ours[0]), is_ordered(&ours[1], &theirs[1])];
+        if (0..2).all(|end| is_inside[end] || is_alike && is_outside[end]) {
+            for end in (0..2).filter(|end| !is_inside[*end]) {
                 (ours[end], known.ends[end]) = (theirs[end].clone(), new.ends[end].clone());
             }
+            return;
         }
-        return;
     }
     if !reaches.contains(&new) {
         reaches.push(new);
@@ -175,26 +182,26 @@ impl Builder<'_, '_> {
 
     /// From the least to the greatest subscript of the references that are made; empty if none is.
     fn span(&self, reaches: &[Reach]) -> Option<Span> {
+        let join = |op: BinaryOp| move |a: Expr, b: Expr| if a == b { a } else { Expr::binary(op, a, b) };
+        let extremes = [join(BinaryOp::Min), join(BinaryOp::Max)];
         let tests = reaches.iter().map(|reach| self.all(&reach.conditions)).collect_vec();
-        let end = |end: usize, op: BinaryOp, none: i64| {
-            let candidates = reaches.iter().zip(&tests).map(|(reach, test)| match test {
-                Some(test) => self.select(test.clone(), reach.ends[end].clone(), self.int(none.into())),
-                None => reach.ends[end].clone(),
-            });
-            candidates.reduce(|a, b| Expr::binary(op, a, b))
-        };
-        if let ([only], [test]) = (reaches, &tests[..]) {
-            let [first, last] = only.ends.clone();
-            let before = Expr::binary(BinaryOp::Subtract, first.clone(), self.int(1));
-            let last = test.clone().map_or(last.clone(), |test| self.select(test, last, before));
-            return Some(Span { first: Some(first), last: Some(last) });
+        let (mut any, mut ends) = (tests.first()?.clone(), reaches[0].ends.clone());
+        for (reach, test) in reaches.iter().zip(tests).skip(1) {
+            for (end, extreme) in extremes.iter().enumerate() {
+                let (old, new) = (ends[end].clone(), reach.ends[end].clone());
+                ends[end] = extreme(old.clone(), new.clone());
+                if test != any {
+                    ends[end] = self.select(&test, self.select(&any, ends[end].clone(), new), old);
+                }
+            }
+            any = any.zip(test).map(|(any, test)| join(BinaryOp::Or)(any, test));
         }
-        let (first, last) = (end(0, BinaryOp::Min, i64::MAX)?, end(1, BinaryOp::Max, -i64::MAX)?);
-        let any = tests.into_iter().collect::<Option<Vec<_>>>();
-        let any = any.and_then(|tests| tests.into_iter().reduce(|a, b| Expr::binary(BinaryOp::Or, a, b)));
-        let or_else =
-            |end: Expr, empty: i128| any.clone().map_or(end.clone(), |any| self.select(any, end, self.int(empty)));
-        Some(Span { first: Some(or_else(first, 1)), last: Some(or_else(last, 0)) })
+        let [first, last] = ends;
+        let before = match first.kind {
+            ExprKind::Int(first) => self.int(first - 1),
+            _ => Expr::binary(BinaryOp::Subtract, first.clone(), self.int(1)),
+        };
+        Some(Span { first: Some(first), last: Some(self.select(&any, last, before)) })
     }
 
     fn all(&self, conditions: &[Constraint]) -> Option<Expr> {
@@ -219,7 +226,9 @@ impl Builder<'_, '_> {
         if divisor == 1 { value } else { Expr::binary(BinaryOp::Divide, value, self.int(divisor)) }
     }
 
-    fn select(&self, condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    /// No condition is one that always holds.
+fn select(&self, condition: &Option<Expr>, then: Expr, otherwise: Expr) -> Expr {
+let Some(condition) = condition.clone().filter(|_| then != otherwise) else { return then };
         let [condition, then, otherwise] = [condition, then, otherwise].map(Box::new);
         Expr::new(ExprKind::Select { condition, then, otherwise }, Type::LONG, self.place)
     }

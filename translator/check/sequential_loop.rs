@@ -42,16 +42,13 @@ pub fn describe_obstacle(unit: &Unit, obstacle: &Obstacle) -> String {
         }
         Obstacle::Dependence { symbol, write, other, certain } => {
             let (name, line) = (&unit.symbols[*symbol].name, write.line);
-            match (write == other, certain) {
-                (true, true) => format!("several iterations write `{name}` at the same place on line {line}"),
-                (true, false) => format!("several iterations may write `{name}` at the same place on line {line}"),
-                (false, true) => {
-                    format!("line {} uses what another iteration writes to `{name}` on line {line}", other.line)
-                }
-                (false, false) => {
-                    format!("line {} may use what another iteration writes to `{name}` on line {line}", other.line)
-                }
-            }
-        }
-    }
+            let may = if *certain { "" } else { "may " };
+match (write == other, line == other.line) {
+(true, _) => format!("several iterations {may}write `{name}` at the same place on line {line}"),
+(_, true) => format!("on line {line}, iterations {may}use what others write to `{name}`"),
+_ => format!("on line {}, iterations {may}use what others write to `{name}` on line {line}", other.line),
+}
+}
+}
+}
 }

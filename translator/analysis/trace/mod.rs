@@ -65,6 +65,8 @@ pub struct Location {
     pub path: Vec<Part>,
     /// The value of the last pointer on the path whose target is not known. Such storage need not be the object's.
     pub pointer: Option<Polynomial>,
+    /// How much of the path leads up to that pointer.
+    pub pointer_depth: usize,
     /// Only some part of what the path names is meant.
     pub vague: bool,
 }
@@ -219,7 +221,10 @@ impl<'a> Trace<'a> {
         let mut atoms = Atoms::default();
         let probes = (0..MOST_DIMENSIONS).map(|_| atoms.fresh(Function::Index, Default::default())).collect();
         let mut escaped = Origin::default();
-        overlap::origins(setting.unit, body).values().for_each(|origin| _ = escaped.add(origin));
+        for (pointer, origin) in overlap::origins(setting.unit, body) {
+escaped.add(&origin);
+escaped.variables.insert(pointer);
+}
         let trace = Trace {
             unit: setting.unit,
             atoms,

@@ -40,7 +40,7 @@ struct Spill {
 
 impl View {
     pub fn of(object: Object) -> View {
-        let location = Location { object, path: Vec::new(), pointer: None, vague: false };
+        let location = Location { object, path: Vec::new(), pointer: None, pointer_depth: 0, vague: false };
         View { location, axes: Vec::new(), home: Vec::new(), bound: None }
     }
 
@@ -107,6 +107,7 @@ impl<'a> Tracer<'a, '_> {
                 }
                 if member.indirect || matches!(layout, Some(Layout::Pointer { .. })) {
                     view.location.pointer = Some(self.loaded(&view.location, &member.ty));
+view.location.pointer_depth = view.location.path.len();
                 }
                 self.open(&mut view, &member.ty);
                 view
@@ -403,7 +404,7 @@ impl<'a> Tracer<'a, '_> {
 
     /// The target of the pointer that is stored at a location.
     pub(super) fn pointee(&mut self, mut view: View, identity: Option<Polynomial>) -> View {
-        view.location.pointer = identity;
+        (view.location.pointer, view.location.pointer_depth) = (identity, view.location.path.len());
         if !view.location.vague {
             let extent = self.unchanging();
             view.push_axis(0.into(), extent);
