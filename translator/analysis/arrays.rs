@@ -283,7 +283,7 @@ _ if moves_elsewhere => Stride::Symbolic,
                 Some(stride) => stride,
                 None => Stride::Unknown,
             };
-            if stride != Stride::Zero && !self.facts.private.contains(&location.object.symbol) {
+            if !self.facts.private.contains(&location.object.symbol) {
                 self.facts.strides.push((location.object.symbol, reference.place.clone(), stride));
             }
         }

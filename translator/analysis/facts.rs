@@ -105,7 +105,7 @@ pub struct LoopFacts {
     pub asserted: bool,
     /// What is wrong with that claim, or doubtful.
     pub findings: Vec<Finding>,
-    /// Of a parallel loop: for each array reference that moves with it, the distance between iterations.
+    /// Of a parallel loop: for each array reference in it,, the distance between iterations.
     pub strides: Vec<(SymbolId, Place, Stride)>,
 }
 

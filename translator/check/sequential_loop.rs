@@ -51,4 +51,3 @@ _ => format!("on line {}, iterations {may}use what others write to `{name}` on l
 }
 }
 }
-}

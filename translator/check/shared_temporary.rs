@@ -10,7 +10,7 @@ pub fn check(subject: &Subject) -> Vec<Diagnostic> {
         let Finding::SharedTemporary { symbol, write, privatised } = finding else { return None };
         let name = subject.name(*symbol);
         let message = format!("every iteration of {} writes the same part of `{name}`", subject.title(site));
-        let action = match privatised {
+        let action = match *privatised && site.is_parallel() {
             true => format!("accport gives each iteration its own `{name}`, and leaves the shared one as it was"),
             false => IN_ORDER.into(),
         };
