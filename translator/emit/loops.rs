@@ -120,6 +120,8 @@ impl Printer<'_, '_> {
         let start = if declares {
             let name = self.introduce(counted.index, Form::Plain);
             format!("{} = {first}", self.declaration(&index.ty, &name))
+        } else if counted.start == index {
+            String::new()
         } else {
             self.assignment(&index, &counted.start)
         };

@@ -50,7 +50,7 @@ again:
     for (i = 0, j = n; i < j; i++, j -= 2) { if (i & 1) continue; r += i * j; }
     for (unsigned u = 5; u < 6; u--) r += u;
     for (size_t s = n % 6; s-- > 0;) r += s;
-    for (i = -2; i < sizeof a; i++) r += 1000;
+    for (i = n % 5 - 2; i < sizeof a; i++) r += 1000;
     for (i = 0; i < n / 7.0; i++) r += 2;
     for (i = 9; i >= n / 50.0; i--) r += 3;
     for (int m = 2, last = m + n % 5; m <= last; m++) r += m;

@@ -13,7 +13,7 @@ mod types;
 mod usage;
 
 use super::{DeviceType, Project};
-use crate::ir::{Diagnostic, Label, Language, Place, Stmt, SymbolId, Type, Unit};
+use crate::ir::{Diagnostic, Label, Language, LoopId, Place, Stmt, SymbolId, Type, Unit};
 use crate::source::Source;
 use file::{File, Held};
 use itertools::Itertools;
@@ -59,6 +59,8 @@ struct Frame<'a> {
     in_atomic: bool,
     /// How many of the loops that come next a directive covers.
     directed_loops: usize,
+    /// Why each `for` that became a `While` did so, unless a directive asks for it to run in order.
+    uncounted: HashMap<LoopId, &'static str>,
     jumps: Vec<stmt::JumpScope>,
     labels: HashMap<String, Label>,
     next_comment: usize,
@@ -77,6 +79,7 @@ impl<'a> Frame<'a> {
             deferred: Vec::new(),
             in_atomic: false,
             directed_loops: 0,
+            uncounted: HashMap::new(),
             jumps: Vec::new(),
             labels: HashMap::new(),
             next_comment: 0,

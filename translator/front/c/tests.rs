@@ -63,7 +63,8 @@ fn a_for_is_counted_only_if_its_trips_are_known_at_the_start() {
         ("for (i = 0; i < n; i++) i++;", false),
         ("for (i = 0; i < n; i++) { int *q = &i; *q += 1; }", false),
         ("for (i = 1; i < n; i *= 2);", false),
-        ("for (i = n; i < u; i++);", false),
+        ("for (i = n; i < u; i++);", true),
+        ("for (i = n; i > u; i--);", false),
         ("for (u = n; u < n; u--);", false),
         ("for (i = 0; (char)i < n; i++);", false),
     ];

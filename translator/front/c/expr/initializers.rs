@@ -238,6 +238,11 @@ impl Lowerer<'_> {
                 rest.insert(at, (part, value));
             }
         }
+        // Compilers warn about a struct whose last members are left out.
+        if let (Type::Record(record), false) = (ty, self.is_union(ty)) {
+            let missing = self.unit.records[*record].fields[values.len()..].iter();
+            values.extend(missing.take_while(|field| !field.name.is_empty()).map(|field| zero(&field.ty, place)));
+        }
         Ok(Expr::new(ExprKind::Aggregate(values), ty.clone(), place))
     }
 

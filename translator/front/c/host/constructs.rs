@@ -4,7 +4,9 @@ use super::super::syntax::{self as ast, StmtKind as Kind};
 use super::super::{Lowered, Lowerer};
 use super::{Walk, acts_on_host};
 use crate::front::directive::{self, Directive, Name};
-use crate::ir::{Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, Site, Storage};
+use crate::ir::{
+    Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, RegionKind, Site, Storage,
+};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -124,6 +126,9 @@ impl Lowerer<'_> {
             Name::Combined(_) => this.directed_loop(directive, covered),
             _ => this.statements(covered),
         })?;
+        if directive.name.region() != Some(RegionKind::Serial) {
+            self.note_uncounted(&body);
+        }
         construct.site.replaced.end = range.end;
         let ConstructKind::Compute(mut region) = std::mem::replace(&mut construct.kind, ConstructKind::Wait) else {
             return Err(directive.misplaced("is no compute construct"));

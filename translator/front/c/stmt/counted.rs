@@ -3,11 +3,12 @@
 use super::super::Lowerer;
 use super::super::expr::{calls_routine, cast, intrinsic};
 use super::loops::Parts;
-use crate::ir::{BinaryOp, Expr, ExprKind, Loop, LoopEnd, Place, Stmt, StmtKind, SymbolId, Type, UnaryOp};
+use crate::ir::{BinaryOp, Expr, ExprKind, Loop, LoopEnd, Place, Stmt, StmtKind, SymbolId, Type, UnaryOp, walk_exprs};
 
 /// How a loop counts. The index is an integer or a pointer.
 pub struct Counting {
     index: SymbolId,
+    start: Option<Start>,
     limit: Expr,
     end: LoopEnd,
     step: Expr,
@@ -75,16 +76,41 @@ fn comparison(test: &Expr, index: SymbolId) -> Option<(BinaryOp, &Expr)> {
     is_variable(right, index).then_some((mirrored, left))
 }
 
-/// The position of the last statement of the loop's first clause, if it gives the index its value.
-fn start_of(start: &[Stmt], index: SymbolId) -> Option<(usize, &Expr)> {
-    let at = start.iter().rposition(
-        |stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable() == Some(index)),
-    )?;
-    let StmtKind::Assign { value, .. } = &start[at].kind else { return None };
-    Some((at, value))
+/// Compared as unsigned, a negative index is beyond the limit, so the loop has no trips.
+fn none_if_negative(first: &Expr, limit: &Expr) -> Expr {
+    let first = cast(first.clone(), &Type::LONG);
+    let number = |value: i32| Expr::int(value, Type::LONG, &limit.place);
+    let kind = ExprKind::Select {
+        condition: Box::new(Expr::binary(BinaryOp::Less, first.clone(), number(0))),
+        then: Box::new(Expr::binary(BinaryOp::Subtract, first, number(1))),
+        otherwise: Box::new(cast(limit.clone(), &Type::LONG)),
+    };
+    Expr::new(kind, Type::LONG, &limit.place)
+}
+
+/// The statement of a loop's first clause that gives the index its value.
+struct Start {
+    position: usize,
+    value: Expr,
+    /// Whether later statements of the clause read the index.
+    is_needed: bool,
 }
 
 impl Lowerer<'_> {
+    /// `None` unless the value is still the same when the loop starts.
+    fn start_of(&self, clause: &[Stmt], index: &Expr) -> Option<Start> {
+        let (position, value) = clause.iter().enumerate().rev().find_map(|(position, stmt)| match &stmt.kind {
+            StmtKind::Assign { target, value } if target == index => Some((position, value.clone())),
+            _ => None,
+        })?;
+        let rest = &clause[position + 1..];
+        let mut is_needed = false;
+        walk_exprs(rest, &mut |part| is_needed |= part == index);
+        let changes = self.changes(rest, false);
+        let differs =
+            changes.reach(self, &value) || changes.reach(self, index) || !rest.is_empty() && calls_routine(&value);
+        (!differs && !(is_needed && value.any(&|part| part == index))).then_some(Start { position, value, is_needed })
+    }
     /// Under a directive, the user has promised that the loop ends and that its bounds do not change.
     pub(super) fn counting(&self, parts: &Parts, is_directed: bool) -> Result<Counting, &'static str> {
         use BinaryOp::*;
@@ -97,21 +123,26 @@ impl Lowerer<'_> {
         }
         let changes = self.changes(&parts.body, is_directed);
         if changes.reach(self, &variable) {
-            return Err("its body changes the index");
+            return Err("its body may change the index");
         }
         if [limit, &step].iter().any(|bound| changes.reach(self, bound) || !is_directed && self.calls_writer(bound)) {
-            return Err("its body changes the limit or the step");
+            return Err("its body may change the limit or the step");
         }
         let upwards = match (op, self.evaluate(&step).map(i128::signum)) {
             (Less | LessEqual, Some(1) | None) | (NotEqual, Some(1)) => true,
             (Greater | GreaterEqual, Some(-1) | None) | (NotEqual, Some(-1)) => false,
             _ => return Err("its step does not plainly lead towards the limit"),
         };
-        let start = start_of(&parts.start, index).and_then(|(_, start)| self.evaluate(start));
+        let start = self.start_of(&parts.start, &variable);
+        let first =
+            start.as_ref().map(|start| &start.value).filter(|first| !calls_routine(first) && !first.mentions(index));
+        let compares_unsigned = matches!((&variable.ty, &limit.ty), (Type::Int(_) | Type::Char, Type::Unsigned(_)));
         let is_exact = match (&variable.ty, &limit.ty) {
-            (Type::Pointer(_), _) => false,
+            (Type::Pointer(_), _) if !is_directed => return Err("its index is a pointer"),
             (_, Type::Real(bytes)) => *bytes == 8 && op != NotEqual,
-            (Type::Int(_) | Type::Char, Type::Unsigned(_)) => upwards && start.is_some_and(|start| start >= 0),
+            _ if compares_unsigned => {
+                matches!(op, Less | LessEqual) && first.is_some_and(|first| !changes.reach(self, first))
+            }
             // An unsigned index that passes zero wraps round.
             (Type::Unsigned(_), _) if !upwards => {
                 self.evaluate(&step) == Some(-1)
@@ -120,7 +151,7 @@ impl Lowerer<'_> {
             (Type::Unsigned(..8), _) => op != NotEqual,
             _ => true,
         };
-        if !is_exact && !is_directed || calls_routine(limit) && variable.ty.is_pointer() {
+        if !is_exact && !is_directed {
             return Err("its index may wrap round");
         }
         let end = match (op, upwards) {
@@ -128,20 +159,22 @@ impl Lowerer<'_> {
             (_, true) => LoopEnd::Below,
             (_, false) => LoopEnd::Above,
         };
-        let limit = match &limit.kind {
+        let may_be_negative = |first: &&Expr| self.evaluate(first).is_none_or(|value| value < 0);
+        let limit = match (&limit.kind, first.filter(may_be_negative)) {
+            (_, Some(first)) if compares_unsigned && !is_directed => none_if_negative(first, limit),
             _ if matches!(limit.ty, Type::Real(_)) => {
                 let rounding = if upwards == (end == LoopEnd::Inclusive) { "floor" } else { "ceil" };
                 cast(intrinsic(rounding, vec![limit.clone()], limit.ty.clone(), &limit.place), &Type::LONG)
             }
-            ExprKind::Convert(inner) if inner.ty == Type::INT && limit.ty == Type::LONG => (**inner).clone(),
+            (ExprKind::Convert(inner), _) if inner.ty == Type::INT && limit.ty == Type::LONG => (**inner).clone(),
             _ => limit.clone(),
         };
-        Ok(Counting { index, limit, end, step })
+        Ok(Counting { index, start, limit, end, step })
     }
 
     pub(super) fn emit_counted(&mut self, parts: Parts, counting: Counting, place: &Place) {
         let Parts { id, start: mut before, body, .. } = parts;
-        let Counting { index, limit, end, step } = counting;
+        let Counting { index, start, limit, end, step } = counting;
         let variable = self.unit.variable(index, place);
         let mut counted = Loop {
             id,
@@ -155,19 +188,12 @@ impl Lowerer<'_> {
             directive: None,
             concurrent: false,
         };
-        if let Some((at, start)) = start_of(&before, index) {
-            let rest = &before[at + 1..];
-            let mut names_index = false;
-            crate::ir::walk_exprs(rest, &mut |part| names_index |= part.as_variable() == Some(index));
-            if !names_index
-                && !self.changes(rest, false).reach(self, start)
-                && (rest.is_empty() || !calls_routine(start))
-            {
-                counted.start = start.clone();
-                before.remove(at);
-                let declaration =
-                    before.iter().position(|stmt| matches!(stmt.kind, StmtKind::Declare(own) if own == index));
-                counted.owns_index = declaration.map(|at| before.remove(at)).is_some();
+        if let Some(Start { position, value, is_needed }) = start {
+            counted.start = value;
+            if !is_needed {
+                before.remove(position);
+                let declares = |stmt: &mut Stmt| matches!(stmt.kind, StmtKind::Declare(own) if own == index);
+                counted.owns_index = before.extract_if(.., declares).count() > 0;
             }
         }
         self.frame.out.extend(before);
@@ -180,7 +206,9 @@ impl Lowerer<'_> {
     /// Makes a loop over a pointer count its distance from the start.
     fn count_offsets(&mut self, counted: &mut Loop, pointer: Expr) {
         let place = &pointer.place.clone();
-        let first = if counted.start.mentions(counted.index) || calls_routine(&counted.start) {
+        let varies =
+            counted.start.mentions(counted.index) || self.changes(&counted.body, true).reach(self, &counted.start);
+        let first = if varies || calls_routine(&counted.start) {
             self.temporary("first", counted.start.clone())
         } else {
             counted.start.clone()

@@ -3,7 +3,7 @@
 use super::super::syntax::{self as ast, StmtKind as Kind};
 use super::super::{Lowered, Lowerer, invalid};
 use crate::front::directive::{self, Directive, Name};
-use crate::ir::{LoopOrder, StmtKind};
+use crate::ir::{self, LoopOrder, StmtKind};
 use std::rc::Rc;
 
 impl Lowerer<'_> {
@@ -66,6 +66,11 @@ impl Lowerer<'_> {
         if !only_in_order {
             attached?;
         }
+        ir::walk(&lowered, &mut |stmt| {
+            if let (StmtKind::While { id, .. }, true) = (&stmt.kind, only_in_order) {
+                self.frame.uncounted.remove(id);
+            }
+        });
         self.frame.out.extend(lowered);
         Ok(())
     }

@@ -54,12 +54,34 @@ impl Lowerer<'_> {
                     let message = format!("the trips of this loop cannot be counted before it starts: {why}");
                     return Err(Diagnostic::error("loop-form", place, message));
                 }
-                Err(_) => this.emit_while(parts, place),
+                Err(why) => {
+                    this.frame.uncounted.insert(parts.id, why);
+                    this.emit_while(parts, place);
+                }
             }
             Ok(())
         })?;
         self.emit_block(list, place);
         Ok(())
+    }
+
+    /// Notes each `for` that leaves its part of a region with nothing to run in parallel.
+    pub(in super::super) fn note_uncounted(&mut self, body: &[Stmt]) {
+        for stmt in body.iter().filter(|stmt| stmt.as_loop().is_none()) {
+            let why = match &stmt.kind {
+                StmtKind::While { id, body, .. } if !ir::any_stmt(body, &|inner| inner.as_loop().is_some()) => {
+                    self.frame.uncounted.get(id)
+                }
+                _ => None,
+            };
+            match why {
+                Some(why) => {
+                    let message = format!("this loop runs on one thread, because {why}");
+                    self.diagnostics.push(Diagnostic::note("uncounted-loop", &stmt.place, message));
+                }
+                None => stmt.parts().1.into_iter().for_each(|inner| self.note_uncounted(inner)),
+            }
+        }
     }
 
     pub(super) fn while_loop(&mut self, test: &ast::Expr, body: &[ast::Stmt], place: &Place) -> Lowered<()> {
