@@ -62,3 +62,6 @@ fn analyse_routine(unit: &Unit, facts: &mut Facts, routine: &Routine) {
     let liveness = &liveness::Liveness::new(&trace);
     facts.loops.extend(loops::study_loops(&loops::Context { liveness, region: None, trusts_directives, need }));
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,92 @@
+//! Loops with known verdicts. A comment `=> VERDICT` on a loop's line states all its facts.
+
+use super::*;
+use crate::front::{self, DeviceType, Project};
+use crate::ir::{self, Language, Loop, Place, Unit};
+use crate::source::Source;
+use itertools::Itertools;
+use std::sync::Arc;
+
+mod brute_force;
+
+struct Alone;
+
+impl Project for Alone {
+    fn module(&self, _: &str) -> Option<Arc<Source>> {
+        None
+    }
+
+    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
+        Vec::new()
+    }
+}
+
+fn analysed(name: &str, text: &str) -> (Unit, Facts) {
+    let (unit, found) = front::lower(&Source::from_text(name, text), &Alone, DeviceType::Emulated);
+    assert!(!found.iter().any(ir::Diagnostic::is_error), "{found:#?}\n{text}");
+    let facts = analyse(&unit);
+    (unit, facts)
+}
+
+fn loops(unit: &Unit) -> Vec<(&Place, &Loop)> {
+    let mut loops = Vec::new();
+    for (_, _, region) in unit.regions() {
+        ir::walk(&region.body, &mut |stmt| loops.extend(stmt.as_loop().map(|counted| (&stmt.place, counted))));
+    }
+    loops
+}
+
+fn verdict(unit: &Unit, facts: &LoopFacts) -> String {
+    let name = |symbol: &ir::SymbolId| unit.symbols[*symbol].name.as_str();
+    let mut words = vec![match &facts.order {
+        Order::Asserted => "asserted".to_owned(),
+        Order::Proved { if_disjoint } => {
+            let pairs = if_disjoint.iter().map(|(a, b)| format!(" unless({})", [a, b].map(name).iter().sorted().join(",")));
+            format!("proved{}", pairs.sorted().join(""))
+        }
+        Order::Sequential(Obstacle::Dependence { symbol, certain, .. }) => {
+            return format!("{} {}", if *certain { "carries" } else { "doubts" }, name(symbol));
+        }
+        Order::Sequential(Obstacle::Requested) => return "requested".into(),
+        Order::Sequential(Obstacle::Jump(_)) => return "jumps".into(),
+        Order::Sequential(Obstacle::SideEffect(_)) => return "prints".into(),
+    }];
+    let sets = [
+        ("private", &facts.private),
+        ("first", &facts.first_values),
+        ("last", &facts.last_values),
+        ("shared", &facts.shared_scalars),
+    ];
+    for (word, set) in sets.into_iter().filter(|(_, set)| !set.is_empty()) {
+        words.push(format!("{word}({})", set.iter().map(name).sorted().join(",")));
+    }
+    for reduction in &facts.reductions {
+        let element = if reduction.target.as_variable().is_some() { "" } else { "[]" };
+        let target = root(&reduction.target).map_or("", |symbol| name(&symbol));
+        words.push(format!("{:?}({target}{element})", reduction.op).to_lowercase());
+    }
+    words.join(" ")
+}
+
+fn check_verdicts(name: &str, text: &str) {
+    let (unit, facts) = analysed(name, text);
+    let loops = loops(&unit);
+    let expected = (1..).zip(text.lines()).filter_map(|(line, text)| Some((line, text.rsplit_once("=> ")?.1)));
+    let wrong = expected.filter_map(|(line, expected)| {
+        let counted = loops.iter().find(|(place, _)| place.line == line);
+        let found = counted.map_or("no loop".into(), |(_, counted)| verdict(&unit, &facts.loops[&counted.id]));
+        (found != expected).then(|| format!("{name}:{line}: {found}, but expected {expected}"))
+    });
+    let wrong = wrong.collect_vec();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn c_loops() {
+    check_verdicts("loops.c", include_str!("tests/loops.c"));
+}
+
+#[test]
+fn fortran_loops() {
+    check_verdicts("loops.f90", include_str!("tests/loops.f90"));
+}
