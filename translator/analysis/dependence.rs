@@ -47,10 +47,9 @@ pub fn must_meet(trace: &Trace, a: &Reference, b: &Reference, when: When) -> boo
         let (scope, guard) = inner(reference);
         let branches = trace.guards_around(reference.guard).take_while(|inner| *inner > guard);
         let conditions = branches.map(|guard| &trace.guards[guard]).filter(|guard| guard.bounds_of.is_none());
-        let mut atoms = conditions.flat_map(|guard| &guard.constraints).flat_map(|c| c.value.atoms());
-        !reference.location.vague
-            && trace.conditions(reference.guard, 0).count() <= MOST_CONDITIONS
-            && atoms.all(|atom| trace.atoms.is_exact(atom) || !trace.atoms.varies(atom, scope))
+        let atoms = conditions.flat_map(|guard| &guard.constraints).flat_map(|c| c.value.atoms());
+        let in_subscripts = reference.location.subscripts().flat_map(Polynomial::atoms);
+!reference.location.vague && trace.conditions(reference.guard, 0).count() <= MOST_CONDITIONS && atoms.chain(in_subscripts).all(|atom| trace.atoms.is_exact(atom) || !trace.atoms.varies(atom, scope))
     };
     is_sure(a)
         && is_sure(b)
@@ -106,6 +105,15 @@ let scope = if let When::Across(scope) | When::During(scope) = when { scope } el
         let mut known = self.context.clone();
         known.extend(self.differences.iter().cloned().map(Constraint::zero));
         let mut pending = self.differences.clone();
+        // Where two atoms must be equal, so are their products with anything.
+        for difference in &self.differences {
+            if let [(a, 1), (b, -1)] = difference.terms()
+                && let ([a], [b]) = (&a[..], &b[..])
+            {
+                let others = pending.iter_mut().filter(|other| *other != difference);
+                others.for_each(|other| *other = other.substitute(*b, &(*a).into()));
+            }
+        }
         let mut equations = Vec::new();
         while let Some(difference) = pending.pop() {
             // A linearised subscript `n * i + j` is two subscripts, if `j` stays within `n`.

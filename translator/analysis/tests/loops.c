@@ -63,7 +63,7 @@ double scalars(int n, int mode, double *restrict a, int *restrict count)
     union bits u;
 #pragma acc kernels
     {
-        for (int i = 0; i < n; i++) { t = a[i]; a[i] = t * t; }         // => proved private(t)
+        for (int i = 0; i < n; i++) { t = a[i]; a[i] = t * t; }         // => proved private(t) last(t)
         for (int i = 0; i < n; i++) { if (a[i] > 0) t = a[i]; a[i] = t; } // => carries t
         for (int i = 0; i < n; i++) { kept = a[i]; a[i] = 0; }          // => proved private(kept) last(kept)
         for (int i = 0; i < n; i++) sum = sum - a[i];                   // => proved sum(sum)
@@ -78,10 +78,10 @@ double scalars(int n, int mode, double *restrict a, int *restrict count)
         for (int i = 0; i < n; i++) if (a[i] < 0) found = 1;            // => proved shared(found)
         for (int i = 0; i < n; i++) if (a[i] < 0) where = i;            // => doubts where
         for (int i = 0; i < n; i++) count[mode] += a[i] > 0;            // => proved sum(count[])
-        for (int i = 0; i < n; i++) count[mode] += count[i];            // => doubts count
+        for (int i = 0; i < n; i++) count[mode] += count[i];            // => carries count
         for (int i = 0; i < n; i++) a[i] = modf(a[i], &whole) * whole;  // => proved private(whole)
-        for (int i = 0; i < n; i++) { q.x = a[i]; q.y = 1; a[i] = q.x * q.y; } // => proved private(q)
-        for (int i = 0; i < n; i++) { q.x = a[i]; a[i] = q.y; q.y = q.x; } // => carries q
+        for (int i = 0; i < n; i++) { q.x = a[i]; q.y = 1; a[i] = q.x * q.y; } // => proved private(q_x,q_y) last(q_y)
+        for (int i = 0; i < n; i++) { q.x = a[i]; a[i] = q.y; q.y = q.x; } // => carries q_y
         for (int i = 0; i < n; i++) { u.real = a[i]; count[i] = u.whole; } // => proved private(u)
         for (int i = 0; i < n; i++) if (a[i] < 0) break;                // => jumps
         for (int i = 0; i < n; i++) printf("%d", i);                    // => prints
