@@ -34,9 +34,13 @@ fn check_page(rule: &rules::Rule) -> Result<(), String> {
     if WITHOUT_EXAMPLES.contains(&name) {
         return Ok(());
     }
-    let list = |found: &[Diagnostic]| found.iter().map(|d| format!("{:?} {}: {}", d.severity, d.rule, d.message)).join("; ");
+    let list =
+        |found: &[Diagnostic]| found.iter().map(|d| format!("{:?} {}: {}", d.severity, d.rule, d.message)).join("; ");
     let wrong = diagnose_example(rule.page, "Wrong")?;
-    if !wrong.iter().any(|found| found.rule == name && format!("{:?}", found.severity).to_lowercase() == rule.severity()) {
+    if !wrong
+        .iter()
+        .any(|found| found.rule == name && format!("{:?}", found.severity).to_lowercase() == rule.severity())
+    {
         return Err(format!("the wrong example raises [{}]", list(&wrong)));
     }
     let corrected = diagnose_example(rule.page, "Corrected")?;

@@ -267,7 +267,7 @@ impl<'c, 'a> Study<'c, 'a> {
             return;
         }
         let (atom, atoms, scope) = (self.counted.atom, &self.trace.atoms, self.scope);
-let is_irregular = |other| atoms.varies(other, scope) && atoms[other].function != super::atoms::Function::Index;
+        let is_irregular = |other| atoms.varies(other, scope) && atoms[other].function != super::atoms::Function::Index;
         for reference in self.uses.values().flatten().filter(|reference| !reference.in_call) {
             let location = &reference.location;
             let mut subscripts = location.subscripts();
@@ -279,7 +279,7 @@ let is_irregular = |other| atoms.varies(other, scope) && atoms[other].function !
             let moves_elsewhere = subscripts.any(|subscript| subscript.mentions(atom));
             let stride = match fastest.split(atom).map(|(factor, _)| Stride::of_factor(&factor)) {
                 _ if fastest.atoms().any(is_irregular) => Stride::Unknown,
-_ if moves_elsewhere => Stride::Symbolic,
+                _ if moves_elsewhere => Stride::Symbolic,
                 Some(stride) => stride,
                 None => Stride::Unknown,
             };

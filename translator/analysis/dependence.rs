@@ -63,9 +63,9 @@ impl Problem {
     /// `None` if it is plain that they never meet.
     fn new(trace: &Trace, a: &Reference, b: &Reference, when: When) -> Option<Problem> {
         if a.location.pointer_depth != b.location.pointer_depth {
-return None;
-}
-let scope = if let When::Across(scope) | When::During(scope) = when { scope } else { usize::MAX };
+            return None;
+        }
+        let scope = if let When::Across(scope) | When::During(scope) = when { scope } else { usize::MAX };
         let other = |value: &Polynomial| trace.atoms.in_other_iteration(value, scope);
         let distinct = match when {
             When::Across(scope) => trace.scopes[scope].counted.as_ref().map(|own| (own.atom, own.atom.other())),

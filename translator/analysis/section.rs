@@ -227,8 +227,8 @@ impl Builder<'_, '_> {
     }
 
     /// No condition is one that always holds.
-fn select(&self, condition: &Option<Expr>, then: Expr, otherwise: Expr) -> Expr {
-let Some(condition) = condition.clone().filter(|_| then != otherwise) else { return then };
+    fn select(&self, condition: &Option<Expr>, then: Expr, otherwise: Expr) -> Expr {
+        let Some(condition) = condition.clone().filter(|_| then != otherwise) else { return then };
         let [condition, then, otherwise] = [condition, then, otherwise].map(Box::new);
         Expr::new(ExprKind::Select { condition, then, otherwise }, Type::LONG, self.place)
     }

@@ -43,11 +43,13 @@ pub fn describe_obstacle(unit: &Unit, obstacle: &Obstacle) -> String {
         Obstacle::Dependence { symbol, write, other, certain } => {
             let (name, line) = (&unit.symbols[*symbol].name, write.line);
             let may = if *certain { "" } else { "may " };
-match (write == other, line == other.line) {
-(true, _) => format!("several iterations {may}write `{name}` at the same place on line {line}"),
-(_, true) => format!("on line {line}, iterations {may}use what others write to `{name}`"),
-_ => format!("on line {}, iterations {may}use what others write to `{name}` on line {line}", other.line),
-}
-}
-}
+            match (write == other, line == other.line) {
+                (true, _) => format!("several iterations {may}write `{name}` at the same place on line {line}"),
+                (_, true) => format!("on line {line}, iterations {may}use what others write to `{name}`"),
+                _ => {
+                    format!("on line {}, iterations {may}use what others write to `{name}` on line {line}", other.line)
+                }
+            }
+        }
+    }
 }

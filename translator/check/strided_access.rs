@@ -15,8 +15,10 @@ pub fn check(subject: &Subject) -> Vec<Diagnostic> {
             stride == Stride::Unknown || matches!(stride, Stride::Constant(step) if step.abs() <= NEAR)
         };
         let served: HashSet<_> = strides().filter(|(.., stride)| is_near(*stride)).map(|(symbol, ..)| symbol).collect();
-        let broadcast: HashSet<_> = strides().filter(|(.., stride)| *stride == Stride::Zero).map(|(_, at, _)| at).collect();
-let (symbol, place, _) = strides().find(|(symbol, at, _)| !served.contains(symbol) && !broadcast.contains(at))?;
+        let broadcast: HashSet<_> =
+            strides().filter(|(.., stride)| *stride == Stride::Zero).map(|(_, at, _)| at).collect();
+        let (symbol, place, _) =
+            strides().find(|(symbol, at, _)| !served.contains(symbol) && !broadcast.contains(at))?;
         let fastest = if subject.unit.language == Language::C { "last" } else { "first" };
         let message = format!("neighbouring threads use elements of `{}` that lie far apart", subject.name(*symbol));
         let diagnostic = Diagnostic::note("strided-access", place, message)

@@ -13,9 +13,9 @@ pub fn kernel<'a>(file: &mut File<'a>, kernel: &'a Kernel, procedure: &str) -> S
     let mut frame = Frame::default();
     kernel.parameters.iter().for_each(|parameter| printer.kernel_parameter(parameter, &mut frame));
     if kernel.uses_stack {
-        printer.stack = printer.local("stack");
-        frame.add("Stack", &printer.stack);
-        printer.line(format!("{}.start();", printer.stack));
+        let stack = printer.new_stack();
+        frame.add("Stack", &stack);
+        printer.line(format!("{stack}.start();"));
     }
     printer.statements(&kernel.body);
     printer.place = kernel.place.clone();

@@ -61,7 +61,8 @@ pub struct Printer<'a, 'f> {
     pub kernels: Option<&'a [Kernel]>,
     /// The parameters that give arrays of the kernel their storage.
     pub scratch: BTreeMap<SymbolId, String>,
-    pub stack: String,
+    /// The copies of the private stack that are in scope, each with the depth of its scope.
+    stacks: Vec<(usize, String)>,
     pub loops: Vec<OpenLoop>,
     pub gotos: Gotos,
     pub labels: HashMap<Label, String>,
@@ -101,7 +102,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             kernel: None,
             kernels: None,
             scratch: BTreeMap::new(),
-            stack: String::new(),
+            stacks: Vec::new(),
             loops: Vec::new(),
             gotos: Gotos::of(body),
             labels: HashMap::new(),
@@ -151,6 +152,7 @@ impl<'a, 'f> Printer<'a, 'f> {
 
     /// Ends a scope that has no braces of its own.
     pub fn end_scope(&mut self) {
+        self.stacks.pop_if(|(depth, _)| *depth == self.scopes.len());
         for (symbol, name) in self.scopes.pop().unwrap_or_default() {
             self.namer.release(&name);
             symbol.map(|symbol| self.variables.remove(&symbol));
@@ -171,6 +173,25 @@ impl<'a, 'f> Printer<'a, 'f> {
         let name = self.namer.fresh(wanted);
         self.scopes.last_mut().into_iter().for_each(|scope| scope.push((None, name.clone())));
         name
+    }
+
+    pub fn new_stack(&mut self) -> String {
+        let name = self.local("stack");
+        self.stacks.push((self.scopes.len(), name.clone()));
+        name
+    }
+
+    pub fn stack(&self) -> String {
+        self.stacks.last().map(|(_, name)| name.clone()).unwrap_or_default()
+    }
+
+    /// A stack that the current scope may push on: its end then frees what it pushed.
+    pub fn own_stack(&mut self) -> String {
+        if self.stacks.last().is_some_and(|(depth, _)| *depth < self.scopes.len()) {
+            let (outer, name) = (self.stack(), self.new_stack());
+            self.line(format!("Stack {name} = {outer};"));
+        }
+        self.stack()
     }
 
     pub fn introduce(&mut self, symbol: SymbolId, form: Form) -> String {

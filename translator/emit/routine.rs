@@ -19,8 +19,8 @@ pub fn routine(file: &mut File, planned: &DeviceRoutine) -> (String, String) {
         parameters.push(printer.routine_parameter(symbol, planned.read_only.contains(&symbol), &mut arrays));
     }
     if planned.uses_stack {
-        printer.stack = printer.local("stack");
-        parameters.push((format!("Stack {}", printer.stack), printer.stack.clone()));
+        let stack = printer.new_stack();
+        parameters.push((format!("Stack {stack}"), stack));
     }
     let mut named = printer.named.clone();
     for (symbol, _) in arrays.iter().rev() {
@@ -129,7 +129,7 @@ impl Printer<'_, '_> {
         let parameters = &self.unit.routines[routine].parameters;
         let pass = |(argument, &parameter)| self.argument(argument, parameter, planned.read_only.contains(&parameter));
         let mut arguments: Vec<String> = arguments.iter().zip(parameters).map(pass).collect();
-        arguments.extend(planned.uses_stack.then(|| self.stack.clone()));
+        arguments.extend(planned.uses_stack.then(|| self.stack()));
         format!("{name}({})", arguments.join(", "))
     }
 

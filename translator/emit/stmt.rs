@@ -219,12 +219,16 @@ impl Printer<'_, '_> {
                 let count = element_count(ty, place).map(|count| self.expr(&count)).unwrap_or_default();
                 match self.kernels {
                     Some(_) => format!("region.temporary<{element}>({count})"),
-                    None => format!(
-                        "{}.push<{element}>({count}, {}, {})",
-                        self.stack,
-                        string_literal(name.as_bytes()),
-                        site(place)
-                    ),
+                    None => {
+                        let pushed = format!(
+                            "{}.push<{element}>({count}, {}, {})",
+                            self.own_stack(),
+                            string_literal(name.as_bytes()),
+                            site(place)
+                        );
+                        let of_team = self.kernel.is_some_and(|kernel| kernel.team_arrays.contains(&symbol));
+                        if of_team { format!("from_leader({pushed})") } else { pushed }
+                    }
                 }
             }
         };

@@ -19,7 +19,11 @@ impl Arguments {
         let is_same = |known: &&Argument| {
             known.import == import
                 && match (&known.passing, &passing) {
-                    (Passing::Data { data: a, .. }, Passing::Data { data: b, .. }) => a == b,
+                    (Passing::Data { data: a, .. }, Passing::Data { data: b, .. }) => {
+                        let in_any_case =
+                            matches!(a.form, HostForm::Fortran { .. }) && a.text.eq_ignore_ascii_case(&b.text);
+                        a.form == b.form && (a.text == b.text || in_any_case)
+                    }
                     (a, b) => a == b,
                 }
         };

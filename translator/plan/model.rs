@@ -2,7 +2,7 @@
 
 use super::HostCall;
 use crate::ir::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// One function that glue calls. Strings that stand for values are the names of its arguments.
 #[derive(Debug)]
@@ -147,6 +147,8 @@ pub struct Kernel {
     /// Whether an overlap makes the kernel run on one thread.
     pub overlap_orders: bool,
     pub uses_stack: bool,
+    /// The arrays that it declares and that the threads of a team share.
+    pub team_arrays: BTreeSet<SymbolId>,
 }
 
 #[derive(Debug)]

@@ -70,8 +70,20 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     let mut uses_stack = called_in(&piece.body).iter().any(|routine| planner.stack_users.contains(routine));
     parameters.extend(scratch(planner, &piece, &effects, &mut uses_stack));
     parameters.extend(accumulators);
-    let Piece { place, body, spread, launch, summary, .. } = piece;
-    Kernel { name, place, summary, parameters, body, spread, launch, may_overlap, overlap_orders, uses_stack }
+    let Piece { place, body, spread, launch, summary, team_arrays, .. } = piece;
+    Kernel {
+        name,
+        place,
+        summary,
+        parameters,
+        body,
+        spread,
+        launch,
+        may_overlap,
+        overlap_orders,
+        uses_stack,
+        team_arrays,
+    }
 }
 
 /// A last defence against a fault in planning: threads on a grid never update a shared scalar without a reason.
@@ -137,7 +149,7 @@ fn shape_from(planner: &Planner, symbol: SymbolId, earlier: &[Parameter]) -> Sha
 }
 
 /// Storage for the kernel's arrays that are shared by a team, large or of run-time size.
-fn scratch(planner: &mut Planner, piece: &Piece, effects: &Effects, uses_stack: &mut bool) -> Vec<Parameter> {
+fn scratch(planner: &Planner, piece: &Piece, effects: &Effects, uses_stack: &mut bool) -> Vec<Parameter> {
     let inner = &declared_in(&piece.body) | &effects.values_written;
     let mut arrays = Vec::new();
     walk(&piece.body, &mut |stmt| {
@@ -147,7 +159,7 @@ fn scratch(planner: &mut Planner, piece: &Piece, effects: &Effects, uses_stack: 
     });
     let mut parameters = Vec::new();
     for symbol in arrays {
-        let Symbol { ty, place, name, .. } = &planner.unit.symbols[symbol];
+        let Symbol { ty, place, .. } = &planner.unit.symbols[symbol];
         let of_team = piece.team_arrays.contains(&symbol);
         if !of_team && trips::constant_count(planner.unit, ty).is_some_and(|count| count <= LOCAL_ELEMENTS) {
             continue;
@@ -162,11 +174,6 @@ fn scratch(planner: &mut Planner, piece: &Piece, effects: &Effects, uses_stack: 
         match trips::element_count(ty, place).filter(|count| trips::known_at_launch(planner, count, &inner)) {
             Some(count) => {
                 parameters.push(Parameter { symbol, role: Role::Scratch { count: Box::new(count), layout } })
-            }
-            None if of_team => {
-                let message =
-                    format!("`{name}` is shared by a team of threads, but its size is not known before the launch");
-                planner.diagnostics.push(Diagnostic::error("unsupported-type", place, message));
             }
             None => *uses_stack = true,
         }

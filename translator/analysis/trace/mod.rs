@@ -222,9 +222,9 @@ impl<'a> Trace<'a> {
         let probes = (0..MOST_DIMENSIONS).map(|_| atoms.fresh(Function::Index, Default::default())).collect();
         let mut escaped = Origin::default();
         for (pointer, origin) in overlap::origins(setting.unit, body) {
-escaped.add(&origin);
-escaped.variables.insert(pointer);
-}
+            escaped.add(&origin);
+            escaped.variables.insert(pointer);
+        }
         let trace = Trace {
             unit: setting.unit,
             atoms,

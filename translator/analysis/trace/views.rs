@@ -107,7 +107,7 @@ impl<'a> Tracer<'a, '_> {
                 }
                 if member.indirect || matches!(layout, Some(Layout::Pointer { .. })) {
                     view.location.pointer = Some(self.loaded(&view.location, &member.ty));
-view.location.pointer_depth = view.location.path.len();
+                    view.location.pointer_depth = view.location.path.len();
                 }
                 self.open(&mut view, &member.ty);
                 view
