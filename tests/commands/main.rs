@@ -2,6 +2,7 @@
 
 mod check;
 mod diff;
+mod host_files;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
