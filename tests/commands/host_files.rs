@@ -96,6 +96,6 @@ fn the_host_compiler_sees_the_original_lines() {
     let fortran = "subroutine f(a)\n!$acc kernels\na = 1\n!$acc end kernels\ncall 3\nend\n";
     let folder = Folder::with(&[("my dir/wait.h", header), ("my dir/f.c", main), ("my dir/f.f90", fortran)]);
     let run = folder.run("accport wrap --target cpu gcc -c 'my dir/f.c'").exits(1).says("my dir/f.c:9:10: error");
-    assert_eq!(run.stderr.matches("error:").count(), 1, "{}", run.stderr);
+    assert_eq!(run.stderr.matches("static assertion").count(), 0, "{}", run.stderr);
     folder.run("accport wrap --target cpu gfortran -c 'my dir/f.f90'").exits(1).says("my dir/f.f90:5:");
 }

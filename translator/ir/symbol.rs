@@ -16,6 +16,8 @@ pub struct Symbol {
     pub optional: bool,
     /// Named in a `declare` directive, so the device has a copy for as long as the variable lives.
     pub declared: bool,
+    /// A Fortran variable that no declaration names.
+    pub implicit: bool,
     /// The variable that this one is a member of, where a fixed path such as `grid%u` is a variable of its own.
     pub part_of: Option<SymbolId>,
 }
@@ -31,6 +33,7 @@ impl Symbol {
             read_only: false,
             optional: false,
             declared: false,
+            implicit: false,
             part_of: None,
         }
     }

@@ -7,6 +7,7 @@ use super::layout::Code;
 use super::names::Names;
 use super::{Job, Wording, Wrapper, constants, usage};
 use crate::emit::{Options, Purpose};
+use crate::front;
 use crate::ir::{DataAction, Diagnostic, HostData, HostForm, HostName, Symbol, Type, Unit};
 use crate::plan::{Argument, HostCall, Passing};
 use crate::source::{Source, words};
@@ -28,6 +29,7 @@ pub struct Fortran<'a> {
     procedures: IndexMap<String, (String, Vec<Code>)>,
     intrinsics: BTreeSet<&'static str>,
     idle: HashMap<(usize, usize), Vec<&'a str>>,
+    new: HashMap<(usize, usize), Vec<&'a str>>,
     labels: Option<Labels>,
     /// What `host_data` has renamed: where, the designator, and its stand-in.
     pub renamed: Vec<(Range<usize>, String, String)>,
@@ -47,6 +49,7 @@ impl<'a> Fortran<'a> {
             procedures,
             intrinsics,
             idle: usage::idle_names(unit, jobs),
+            new: usage::new_names(unit, jobs),
             labels,
             renamed,
         }
@@ -171,6 +174,9 @@ impl<'a> Fortran<'a> {
     /// A kind that does not exist stops every compiler, which then shows the line.
     fn check_constants(&self, block: &mut Block, job: Job) {
         for (name, symbol) in job.glue.constants.iter().filter(|_| self.options.purpose == Purpose::Keep) {
+            if self.unit.symbols[*symbol].name.starts_with("acc_") {
+                continue;
+            }
             let Some(mut test) =
                 self.unit.symbols[*symbol].constant().and_then(|value| constants::fortran_test("@", value, self.unit))
             else {
@@ -217,6 +223,7 @@ impl Wording for Fortran<'_> {
         self.check_constants(&mut block, job);
         if let Some(idle) = self.idle.remove(&job.glue.construct).filter(|idle| !idle.is_empty()) {
             let kind = block.intrinsic("kind");
+            block.push(0, "! Only kernels use these.");
             block.push(0, mention(&kind, &idle));
         }
         let code = self.close(block);
@@ -268,6 +275,11 @@ impl Wording for Fortran<'_> {
 
     fn host_data(&mut self, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic> {
         super::fortran_host_data::wrap(self, job, body)
+    }
+
+    fn preamble(&mut self, job: Job) -> Vec<Code> {
+        let names = self.new.remove(&job.glue.construct).unwrap_or_default();
+        front::fortran::introduce(names).into_iter().map(|statement| Code::new(0, statement)).collect()
     }
 
     fn prelude(&self) -> Vec<Code> {

@@ -3,9 +3,8 @@
 use super::block::Block;
 use super::fortran::Fortran;
 use super::layout::Code;
-use super::names::Names;
 use super::{Job, Wrapper, host_data, interfaces};
-use crate::ir::{DataItem, Diagnostic, Layout, Storage, Type};
+use crate::ir::{DataItem, Diagnostic, Layout, Type};
 use crate::source::words;
 use itertools::Itertools;
 use std::ops::Range;
@@ -41,8 +40,7 @@ pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapp
         wrapper.close.push(Code::new(1, "end associate"));
     }
     wrapper.close.push(Code::new(0, "end block"));
-    wrapper.open = introduce_implicit_names(fortran, &body);
-    wrapper.open.extend(fortran.open(block));
+    wrapper.open = fortran.open(block);
     Ok(wrapper)
 }
 
@@ -129,19 +127,4 @@ fn spell(fortran: &Fortran, block: &mut Block, element: &Type, name: &str) -> Op
         _ => return None,
     };
     Some(format!("{word}({}({name}))", block.intrinsic("kind")))
-}
-
-/// gfortran takes an implicitly typed variable that is first named inside a BLOCK for a local of that block.
-fn introduce_implicit_names(fortran: &Fortran, body: &Range<usize>) -> Vec<Code> {
-    let (first, last) = (fortran.source.place(body.start..body.start), fortran.source.place(body.end..body.end));
-    let written = Names::of([&fortran.source.text[body.clone()]]);
-    let symbols = fortran.unit.symbols.values().filter(|symbol| (&first..&last).contains(&&symbol.place));
-    let implicit = symbols.filter(|symbol| {
-        matches!(symbol.storage, Storage::Local) && symbol.ty.is_scalar() && written.has(&symbol.name)
-    });
-    implicit
-        .map(|symbol| &symbol.name)
-        .unique()
-        .map(|name| Code::new(0, format!("if (.false.) {name} = {name}")))
-        .collect()
 }

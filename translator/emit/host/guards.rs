@@ -35,9 +35,10 @@ pub fn add(source: &Source, rows: &Rows, unit: &Unit, jobs: &[Job], edits: &mut 
             statement =
                 [quoting().into(), vec![Code::new(0, "if (0) {")], statement, vec![Code::new(0, "} else")]].concat();
         }
-        let next = begins.partition_point(|(when, _)| when < moment).min(begins.len().saturating_sub(1));
-        if let Some((_, edit)) = begins.get_mut(next).filter(|(when, _)| holds_at(*when)) {
-            edit.glue.splice(1..1, lines.into_iter().chain(statement));
+        let next = begins.partition_point(|(when, _)| when <= moment);
+        let mut nearest = next.saturating_sub(1)..begins.len().min(next + 1);
+        if let Some(at) = nearest.find(|at| holds_at(begins[*at].0)) {
+            begins[at].1.glue.splice(1..1, lines.into_iter().chain(statement));
         }
     }
     let heading =
@@ -124,19 +125,16 @@ fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment)
     }
     // gfortran's preprocessor cannot quote, but it takes each line of a continued string for code.
     let call = call.replace(", ", ",");
-    let alarm = super::names::Names::default().fresh(&format!("{name}_changed_run_accport_again"));
     let inner =
         [call.as_str(), "' == '", &definition.body].map(|text| Code::Verbatim(format!("{continuation}{text}{ending}")));
     let opening = [
         Code::Verbatim("#ifdef __GFORTRAN__".into()),
         Code::new(0, "block"),
         Code::new(1, "intrinsic :: merge"),
-        Code::new(1, format!("integer :: {alarm}")),
-        Code::Verbatim(format!("      parameter ({ending}")),
-        Code::Verbatim(format!("{continuation}{alarm}{ending}")),
-        Code::Verbatim(format!("{continuation} = 1 / merge(1, 0, '{ending}")),
+        Code::Verbatim(format!("        integer, parameter :: {ending}")),
+        Code::Verbatim(format!("{continuation}macro_changed_run_accport_again = 1 / merge(1, 0, '{ending}")),
     ];
     let closing =
-        [Code::Verbatim(format!("{continuation}'))")), Code::new(0, "end block"), Code::Verbatim("#endif".into())];
+        [Code::Verbatim(format!("{continuation}')")), Code::new(0, "end block"), Code::Verbatim("#endif".into())];
     Some(opening.into_iter().chain(inner).chain(closing).collect())
 }

@@ -73,6 +73,10 @@ trait Wording {
     /// Makes one call now and the other when the enclosing block is left.
     fn call_until_block_ends(&mut self, job: Job, call: &HostCall, end: &HostCall) -> Result<Vec<Code>, Diagnostic>;
     fn host_data(&mut self, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic>;
+    /// Statements that must come before all other glue of a construct.
+    fn preamble(&mut self, _: Job) -> Vec<Code> {
+        Vec::new()
+    }
     /// What the file must start with.
     fn prelude(&self) -> Vec<Code>;
     fn interfaces(&self) -> Option<String>;

@@ -14,7 +14,13 @@ use std::sync::LazyLock;
 const FIRST_NEW_LABEL: u32 = 49999;
 
 pub fn edits(source: &Source, jobs: &[Job], wording: &mut dyn Wording) -> Result<Vec<Edit>, Diagnostic> {
-    let mut sites = Sites { source, edits: Vec::new(), labels: None, ask_runtime: may_choose_host(source, jobs) };
+    let mut sites = Sites {
+        source,
+        edits: Vec::new(),
+        labels: None,
+        ask_runtime: may_choose_host(source, jobs),
+        preamble: Vec::new(),
+    };
     for job in jobs {
         sites.construct(*job, wording)?;
     }
@@ -41,12 +47,15 @@ struct Sites<'a> {
     edits: Vec<Edit>,
     labels: Option<Labels>,
     ask_runtime: bool,
+    /// That of the construct in hand.
+    preamble: Vec<Code>,
 }
 
 impl Sites<'_> {
     fn construct(&mut self, job: Job, wording: &mut dyn Wording) -> Result<(), Diagnostic> {
         let (construct, condition) = (job.construct, job.construct.condition.as_deref());
         let site = &construct.site;
+        self.preamble = wording.preamble(job);
         match (&construct.kind, &job.glue.call) {
             (ConstructKind::HostData { end }, _) => {
                 let Wrapper { open, close, renames } = wording.host_data(job, site.replaced.end..end.replaced.start)?;
@@ -99,7 +108,8 @@ impl Sites<'_> {
 
     fn begin(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
         let comment = Code::Comment(format!("acc {}", job.construct.text));
-        self.push(job, site, Role::Begin, [comment].into_iter().chain(glue).collect());
+        let code = [comment].into_iter().chain(self.preamble.drain(..)).chain(glue).collect();
+        self.push(job, site, Role::Begin, code);
     }
 
     fn end(&mut self, job: Job, site: &Site, glue: Vec<Code>) {

@@ -1,4 +1,4 @@
-//! The variables that only regions use, which the host compiler would call unused once the regions are gone.
+//! What becomes of variables once the regions that name them are gone: some seem unused, and some are not yet known.
 
 use super::Job;
 use super::names::Names;
@@ -48,11 +48,49 @@ pub fn idle_names<'a>(unit: &Unit, jobs: &[Job<'a>]) -> HashMap<(usize, usize), 
                 let (HostName::Visible(name), symbol) = (name, &unit.symbols[*id]) else { return None };
                 let is_own =
                     matches!(symbol.storage, Storage::Local | Storage::ValueParameter | Storage::ReferenceParameter);
-                (is_own && symbol.part_of.is_none() && symbol.ty.is_scalar() && !passed.has(name) && used.insert(*id))
-                    .then_some(name.as_str())
+                (is_own
+                    && !symbol.implicit
+                    && symbol.part_of.is_none()
+                    && symbol.ty.is_scalar()
+                    && !passed.has(name)
+                    && used.insert(*id))
+                .then_some(name.as_str())
             });
             idle.insert(job.glue.construct, unused.collect());
         }
     }
     idle
+}
+
+/// For each construct, the undeclared variables in its call that no statement before it is sure to have named.
+pub fn new_names<'a>(unit: &'a Unit, jobs: &[Job<'a>]) -> HashMap<(usize, usize), Vec<&'a str>> {
+    let mut new = HashMap::new();
+    for jobs in jobs.chunk_by(|one, other| one.glue.construct.0 == other.glue.construct.0) {
+        let mut named = HashSet::new();
+        for event in &jobs[0].procedure.host {
+            match event {
+                HostEvent::Write { symbol, .. } => named.extend([*symbol]),
+                HostEvent::Construct(position) => {
+                    let Ok(job) = jobs.binary_search_by_key(position, |job| job.glue.construct.1).map(|at| jobs[at])
+                    else {
+                        continue;
+                    };
+                    let passed = Names::of(job.glue.call.iter().flat_map(texts));
+                    let in_region =
+                        job.construct.region().into_iter().flat_map(|region| region.host_names.keys().copied());
+                    let symbols = job.construct.data.iter().filter_map(|item| item.symbol).chain(in_region);
+                    let is_new = |id: &SymbolId| {
+                        let symbol = &unit.symbols[*id];
+                        symbol.implicit && (job.glue.call.is_none() || passed.has(&symbol.name)) && named.insert(*id)
+                    };
+                    new.insert(
+                        job.glue.construct,
+                        symbols.filter(is_new).map(|id| unit.symbols[id].name.as_str()).collect(),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+    new
 }

@@ -11,6 +11,8 @@ mod routines;
 mod stmt;
 mod syntax;
 
+pub use host::introduce;
+
 use super::{DeviceType, Project};
 use crate::ir::{Diagnostic, Expr, Language, Place, RecordId, Stmt, Storage, Symbol, SymbolId, Type, Unit};
 use crate::source::Source;

@@ -4,7 +4,10 @@ mod branches;
 mod clauses;
 mod declare;
 mod events;
+mod implicit;
 mod regions;
+
+pub use implicit::introduce;
 
 use super::names::{Entity, Scope, ScopeKind};
 use super::syntax::{Keyword, Line, Node, ProgramUnit, Text, UnitKind};
@@ -177,14 +180,15 @@ impl<'a> Lowering<'a> {
     fn close(&mut self, opened: Open<'a>, line: &Line<'a>, left: usize, walk: &mut Walk<'a>) -> Lowered<()> {
         let Some(position) = opened.construct else { return Ok(()) };
         let site = Site { replaced: self.directive(line)?.range, ..Site::default() };
-        match &mut walk.constructs[position].kind {
+        let (construct, nodes) = (&mut walk.constructs[position], &opened.nodes[..opened.nodes.len() - left]);
+        match &mut construct.kind {
             ConstructKind::Data { ends } => ends.push(site),
-            ConstructKind::HostData { end } => *end = site,
+            ConstructKind::HostData { end } => (*end, construct.site.before) = (site, self.introduce_undeclared(nodes)),
             _ => {}
         }
         walk.enclosing.retain(|other| *other != position);
         walk.steps.push(Step::Event(HostEvent::EndData(position)));
-        branches::check_block(&opened.nodes[..opened.nodes.len() - left], &opened.directive, walk)
+        branches::check_block(nodes, &opened.directive, walk)
     }
 
     fn host_statement(&mut self, node: &'a Node<'a>, walk: &mut Walk<'a>) {

@@ -93,6 +93,7 @@ impl<'a> Lowering<'a> {
         if matches!(self.unit.symbols[symbol].storage, Storage::Local) && !self.homes.contains_key(&symbol) {
             self.routines.locals.entry(home.scope.id).or_default().push(symbol);
         }
+        self.unit.symbols[symbol].implicit = home.entity().is_none();
         self.homes.entry(symbol).or_insert_with(|| home.clone());
         let value = self.unit.variable(symbol, &name.place());
         self.variables.insert(home.key(), Some(value.clone()));
