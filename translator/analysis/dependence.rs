@@ -49,7 +49,9 @@ pub fn must_meet(trace: &Trace, a: &Reference, b: &Reference, when: When) -> boo
         let conditions = branches.map(|guard| &trace.guards[guard]).filter(|guard| guard.bounds_of.is_none());
         let atoms = conditions.flat_map(|guard| &guard.constraints).flat_map(|c| c.value.atoms());
         let in_subscripts = reference.location.subscripts().flat_map(Polynomial::atoms);
-!reference.location.vague && trace.conditions(reference.guard, 0).count() <= MOST_CONDITIONS && atoms.chain(in_subscripts).all(|atom| trace.atoms.is_exact(atom) || !trace.atoms.varies(atom, scope))
+        !reference.location.vague
+            && trace.conditions(reference.guard, 0).count() <= MOST_CONDITIONS
+            && atoms.chain(in_subscripts).all(|atom| trace.atoms.is_exact(atom) || !trace.atoms.varies(atom, scope))
     };
     is_sure(a)
         && is_sure(b)

@@ -2,7 +2,9 @@
 
 use super::liveness::Stretches;
 use super::overlap::with_roots;
-use crate::ir::{Aliasing, ConstructKind, DataAction, DataItem, HostEvent, Language, Procedure, Storage, SymbolId, Unit};
+use crate::ir::{
+    Aliasing, ConstructKind, DataAction, DataItem, HostEvent, Language, Procedure, Storage, SymbolId, Unit,
+};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -18,7 +20,8 @@ pub struct Host<'a> {
     block_of: Vec<usize>,
     blocks: Vec<Block>,
     labels: Vec<usize>,
-    changed: HashSet<SymbolId>, passed: HashSet<SymbolId>,
+    changed: HashSet<SymbolId>,
+    passed: HashSet<SymbolId>,
     /// What the data clauses do with each variable that they name.
     actions: HashMap<SymbolId, HashSet<DataAction>>,
     /// The first `enter data` directive that names each variable.
@@ -50,7 +53,8 @@ impl<'a> Host<'a> {
             block_of: vec![0],
             blocks: vec![Block { parent: 0, events: 0..usize::MAX, repeats: false }],
             labels: Vec::new(),
-            changed: HashSet::new(), passed: HashSet::new(),
+            changed: HashSet::new(),
+            passed: HashSet::new(),
             actions: HashMap::new(),
             entered: HashMap::new(),
         };
@@ -66,7 +70,7 @@ impl<'a> Host<'a> {
                 HostEvent::Call { symbols, .. } => {
                     named.extend(symbols);
                     host.changed.extend(symbols);
-host.passed.extend(symbols);
+                    host.passed.extend(symbols);
                 }
                 HostEvent::Construct(construct) => {
                     let Some(at) = host.positions.get_mut(*construct) else { continue };
@@ -129,8 +133,8 @@ host.passed.extend(symbols);
     pub fn outlives(&self, symbol: SymbolId, target: bool) -> bool {
         let variable = &self.unit.symbols[symbol];
         // In C, an address gets out only through a call or a store, which is listed as one.
-let has_escaped = self.unit.language == Language::Fortran || self.passed.contains(&symbol);
-let is_shared = variable.aliasing != Aliasing::None && !variable.ty.is_pointer() && has_escaped;
+        let has_escaped = self.unit.language == Language::Fortran || self.passed.contains(&symbol);
+        let is_shared = variable.aliasing != Aliasing::None && !variable.ty.is_pointer() && has_escaped;
         target || is_shared || matches!(variable.storage, Storage::ReferenceParameter | Storage::Global { .. })
     }
 

@@ -41,7 +41,8 @@ fn verdict(unit: &Unit, facts: &LoopFacts) -> String {
     let mut words = vec![match &facts.order {
         Order::Asserted => "asserted".to_owned(),
         Order::Proved { if_disjoint } => {
-            let pairs = if_disjoint.iter().map(|(a, b)| format!(" unless({})", [a, b].map(name).iter().sorted().join(",")));
+            let pairs =
+                if_disjoint.iter().map(|(a, b)| format!(" unless({})", [a, b].map(name).iter().sorted().join(",")));
             format!("proved{}", pairs.sorted().join(""))
         }
         Order::Sequential(Obstacle::Dependence { symbol, certain, .. }) => {

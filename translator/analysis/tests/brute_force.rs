@@ -41,15 +41,19 @@ fn form(depth: usize, is_subscript: bool) -> impl Strategy<Value = Form> {
     let row = prop_oneof![5 => Just(3), 1 => 0..3usize];
     let divided = proptest::option::weighted(0.08, (prop_oneof![Just('/'), Just('%')], 2..4i64));
     let constant = prop_oneof![3 => Just(0), 2 => -2..3i64];
-    (constant, prop::bool::weighted(0.1), factors, row, divided).prop_map(move |(constant, size, factors, row, divided)| {
-        let rows = std::array::from_fn(|at| i64::from(is_subscript && at == row && at < depth));
-        let factors = std::array::from_fn(|at| if at < depth && rows[at] == 0 { factors[at] } else { 0 });
-        Form { constant, size: size.into(), factors, rows, divided }
-    })
+    (constant, prop::bool::weighted(0.1), factors, row, divided).prop_map(
+        move |(constant, size, factors, row, divided)| {
+            let rows = std::array::from_fn(|at| i64::from(is_subscript && at == row && at < depth));
+            let factors = std::array::from_fn(|at| if at < depth && rows[at] == 0 { factors[at] } else { 0 });
+            Form { constant, size: size.into(), factors, rows, divided }
+        },
+    )
 }
 
 fn element(depth: usize) -> impl Strategy<Value = Element> {
-    let named = move |name, rank| prop::collection::vec(form(depth, true), rank).prop_map(move |subscripts| Element { name, subscripts });
+    let named = move |name, rank| {
+        prop::collection::vec(form(depth, true), rank).prop_map(move |subscripts| Element { name, subscripts })
+    };
     let innermost = (-1..2i64, 0..2i64).prop_map(move |(constant, factor)| {
         let factors = std::array::from_fn(|at| if at + 1 == depth { factor } else { 0 });
         Element { name: "w", subscripts: vec![Form { constant, size: 0, factors, rows: [0; 3], divided: None }] }
@@ -83,7 +87,10 @@ fn body(depth: usize, may_branch: bool) -> BoxedStrategy<Vec<Node>> {
         let relation = prop::sample::select(vec![">", "==", "!=", "<="]);
         let otherwise = prop_oneof![2 => Just(Vec::new()), 1 => body(depth, false)];
         let parts = (form(depth, false), relation, body(depth, false), otherwise);
-        choices.push((2, parts.prop_map(|(test, relation, then, otherwise)| Node::If(test, relation, then, otherwise)).boxed()));
+        choices.push((
+            2,
+            parts.prop_map(|(test, relation, then, otherwise)| Node::If(test, relation, then, otherwise)).boxed(),
+        ));
     } else {
         choices.push((1, Just(Node::Continue).boxed()));
     }
@@ -92,7 +99,8 @@ fn body(depth: usize, may_branch: bool) -> BoxedStrategy<Vec<Node>> {
 
 impl Form {
     fn text(&self) -> String {
-        let terms = (0..3).flat_map(|at| [(self.factors[at], INDICES[at].into()), (self.rows[at], format!("n*{}", INDICES[at]))]);
+        let terms = (0..3)
+            .flat_map(|at| [(self.factors[at], INDICES[at].into()), (self.rows[at], format!("n*{}", INDICES[at]))]);
         let terms = terms.chain([(self.size, "n".into())]).filter(|(factor, _)| *factor != 0);
         let sum = format!("{}{}", self.constant, terms.map(|(factor, term)| format!(" + {factor}*{term}")).join(""));
         self.divided.map_or(sum.clone(), |(op, by)| format!("({sum}) {op} {by}"))
@@ -118,7 +126,12 @@ fn text(body: &[Node], depth: usize) -> String {
             format!("{} = {from} / ({} + 0.5);\n", to.text(), INDICES[..depth].join(" + "))
         }
         Node::If(test, relation, then, otherwise) => {
-            format!("if ({} {relation} 0) {{\n{}}} else {{\n{}}}\n", test.text(), text(then, depth), text(otherwise, depth))
+            format!(
+                "if ({} {relation} 0) {{\n{}}} else {{\n{}}}\n",
+                test.text(),
+                text(then, depth),
+                text(otherwise, depth)
+            )
         }
         Node::For { first, last, step, body } => {
             let (i, relation) = (INDICES[depth], if *step > 0 { "<=" } else { ">=" });
@@ -172,9 +185,15 @@ impl Run {
                 }
                 Node::For { first, last, step, body } => {
                     self.executions += 1;
-                    let (execution, mut index, last) = (self.executions, first.value(n, &indices), last.value(n, &indices));
+                    let (execution, mut index, last) =
+                        (self.executions, first.value(n, &indices), last.value(n, &indices));
                     while (last - index) * step >= 0 {
-                        self.open.push(Iteration { source: node, execution, index, is_last: (last - index - step) * step < 0 });
+                        self.open.push(Iteration {
+                            source: node,
+                            execution,
+                            index,
+                            is_last: (last - index - step) * step < 0,
+                        });
                         self.execute(body);
                         self.open.pop();
                         index += step;
@@ -192,8 +211,14 @@ impl Run {
             let iteration = access.within.iter().find(|iteration| iteration.source == source)?;
             Some(((iteration.execution, &access.element), (iteration.index, access.writes)))
         });
-        let is_conflict = |uses: &[(i64, bool)]| uses.iter().any(|used| used.1) && !uses.iter().map(|used| used.0).all_equal();
-        inside.into_group_map().into_iter().filter(|(_, uses)| is_conflict(uses)).map(|((_, element), _)| element.0).collect()
+        let is_conflict =
+            |uses: &[(i64, bool)]| uses.iter().any(|used| used.1) && !uses.iter().map(|used| used.0).all_equal();
+        inside
+            .into_group_map()
+            .into_iter()
+            .filter(|(_, uses)| is_conflict(uses))
+            .map(|((_, element), _)| element.0)
+            .collect()
     }
 
     /// Whether each read still gets its value if the loop's private variables are as the facts say.
@@ -218,7 +243,9 @@ fn evaluate(expr: &Expr, n: i64) -> i64 {
         ExprKind::Int(value) => *value as i64,
         ExprKind::Variable(_) => n,
         ExprKind::Convert(operand) => evaluate(operand, n),
-        ExprKind::Select { condition, then, otherwise } => evaluate(if evaluate(condition, n) != 0 { then } else { otherwise }, n),
+        ExprKind::Select { condition, then, otherwise } => {
+            evaluate(if evaluate(condition, n) != 0 { then } else { otherwise }, n)
+        }
         ExprKind::Binary(op, left, right) => {
             let (a, b) = (evaluate(left, n), evaluate(right, n));
             match op {
@@ -249,8 +276,11 @@ fn sources(body: &[Node]) -> Vec<*const Node> {
 
 fn check_section(unit: &Unit, facts: &Facts, runs: &[Run]) -> Result<bool, String> {
     let mut variables = facts.regions.values().flat_map(|region| &region.variables);
-    let section = variables.find(|(symbol, _)| unit.symbols[**symbol].name == "p").and_then(|(_, p)| p.section.as_ref());
-    let Some((first, last)) = section.and_then(|span| span.first.as_ref().zip(span.last.as_ref())) else { return Ok(false) };
+    let section =
+        variables.find(|(symbol, _)| unit.symbols[**symbol].name == "p").and_then(|(_, p)| p.section.as_ref());
+    let Some((first, last)) = section.and_then(|span| span.first.as_ref().zip(span.last.as_ref())) else {
+        return Ok(false);
+    };
     for run in runs {
         let touched = run.accesses.iter().filter(|access| access.element.0 == "p").map(|access| access.element.1[0]);
         let claimed = Some((evaluate(first, run.n), evaluate(last, run.n))).filter(|(first, last)| first <= last);
@@ -263,7 +293,8 @@ fn check_section(unit: &Unit, facts: &Facts, runs: &[Run]) -> Result<bool, Strin
 
 /// Returns what kinds of claim it has confirmed.
 fn check(program: &[Node]) -> Result<Vec<&'static str>, String> {
-    let head = "void f(int n, double (*restrict a)[99], double *restrict p) {\ndouble t = 0, w[99];\n#pragma acc kernels";
+    let head =
+        "void f(int n, double (*restrict a)[99], double *restrict p) {\ndouble t = 0, w[99];\n#pragma acc kernels";
     let source = format!("{head}\n{{\n{}}}\n}}\n", text(program, 0));
     let (unit, facts) = analysed("random.c", &source);
     let run = |n: i64| {
@@ -277,7 +308,9 @@ fn check(program: &[Node]) -> Result<Vec<&'static str>, String> {
     for ((place, counted), node) in loops(&unit).into_iter().zip_eq(sources(program)) {
         let own = &facts.loops[&counted.id];
         let (claim, holds) = match &own.order {
-            Order::Sequential(Obstacle::Dependence { symbol, certain: true, .. }) if unit.symbols[*symbol].name != "t" => {
+            Order::Sequential(Obstacle::Dependence { symbol, certain: true, .. })
+                if unit.symbols[*symbol].name != "t" =>
+            {
                 let shows = |run: &Run| run.conflicts(node).contains(&&*unit.symbols[*symbol].name);
                 ("certain", runs.iter().any(shows) || (-12..-1).chain(6..20).any(|n| shows(&run(n))))
             }

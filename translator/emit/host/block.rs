@@ -14,6 +14,8 @@ pub struct Block {
     intrinsics: Vec<&'static str>,
     /// The intrinsics that come through the module under other names, because the user's text has theirs.
     pub renamed_intrinsics: Vec<&'static str>,
+    /// The functions that the user's text calls. One with the name of an intrinsic is that intrinsic, or extends it.
+    pub called: Vec<String>,
     pub declarations: Vec<Code>,
     pub statements: Vec<Code>,
 }
@@ -21,9 +23,9 @@ pub struct Block {
 impl Block {
     /// `texts` are the user's own that the block will hold.
     pub fn new<'a>(module: &'a str, texts: impl IntoIterator<Item = &'a str>) -> Block {
-        let (uses, intrinsics, renamed_intrinsics, declarations, statements) = Default::default();
+        let (uses, intrinsics, renamed_intrinsics, called, declarations, statements) = Default::default();
         let names = Names::of(texts.into_iter().chain([module]));
-        Block { module: module.into(), names, uses, intrinsics, renamed_intrinsics, declarations, statements }
+        Block { module: module.into(), names, uses, intrinsics, renamed_intrinsics, called, declarations, statements }
     }
 
     pub fn local(&mut self, wanted: &str) -> String {
@@ -41,7 +43,9 @@ impl Block {
     }
 
     pub fn intrinsic(&mut self, name: &'static str) -> String {
-        if !self.intrinsics.contains(&name) && self.names.has(name) {
+        if self.called.iter().any(|called| called == name) {
+            return name.into();
+        } else if !self.intrinsics.contains(&name) && self.names.has(name) {
             self.renamed_intrinsics.push(name);
             return self.own(name);
         } else if !self.intrinsics.contains(&name) {

@@ -30,6 +30,7 @@ pub struct Fortran<'a> {
     intrinsics: BTreeSet<&'static str>,
     idle: HashMap<(usize, usize), Vec<&'a str>>,
     new: HashMap<(usize, usize), Vec<&'a str>>,
+    variables: Names,
     labels: Option<Labels>,
     /// What `host_data` has renamed: where, the designator, and its stand-in.
     pub renamed: Vec<(Range<usize>, String, String)>,
@@ -50,6 +51,7 @@ impl<'a> Fortran<'a> {
             intrinsics,
             idle: usage::idle_names(unit, jobs),
             new: usage::new_names(unit, jobs),
+            variables: Names::of(unit.symbols.values().map(|symbol| symbol.name.as_str())),
             labels,
             renamed,
         }
@@ -70,7 +72,7 @@ impl<'a> Fortran<'a> {
         block.open()
     }
 
-    fn close(&mut self, block: Block) -> Vec<Code> {
+    pub fn close(&mut self, block: Block) -> Vec<Code> {
         self.open(block).into_iter().chain([Code::new(0, "end block")]).collect()
     }
 
@@ -86,7 +88,12 @@ impl<'a> Fortran<'a> {
             HostName::Visible(text) | HostName::External(text) | HostName::Module { module: text, .. } => text.as_str(),
         });
         let idle = self.idle.get(&job.glue.construct).into_iter().flatten().copied();
-        Block::new(&self.module, own.flat_map(|argument| usage::texts_of(&argument.passing)).chain(names).chain(idle))
+        let texts: Vec<_> =
+            own.flat_map(|argument| usage::texts_of(&argument.passing)).chain(names).chain(idle).collect();
+        let mut block = Block::new(&self.module, texts.iter().copied());
+        block.called =
+            texts.iter().flat_map(|text| called_names(text)).filter(|name| !self.variables.has(name)).collect();
+        block
     }
 
     fn push_call(&mut self, block: &mut Block, depth: usize, job: Job, call: &HostCall) {
@@ -199,6 +206,14 @@ impl<'a> Fortran<'a> {
                 .push(Code::new(1, format!("logical({merge}({kind}, -1, {test})), parameter :: {alarm} = .false.")));
         }
     }
+}
+
+/// The names that a parenthesis follows, in lower case.
+fn called_names(text: &str) -> impl Iterator<Item = String> {
+    let heads = text.split_inclusive('(').filter_map(|part| part.strip_suffix('('));
+    heads
+        .filter_map(|head| head.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_' && c != '%').next())
+        .map(str::to_ascii_lowercase)
 }
 
 fn lbound(block: &mut Block, array: &str) -> String {

@@ -15,7 +15,13 @@ pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapp
     let directives =
         super::sites::within(&fortran.source.directives, &body).iter().map(|directive| directive.text.as_str());
     let texts = [&fortran.source.text[body.clone()], &construct.text].into_iter().chain(directives);
-    let mut block = Block::new(&fortran.module, texts);
+    let mut outer = Block::new(&fortran.module, texts);
+    let items: Vec<_> = construct.data.iter().unique_by(|item| whole(item).to_ascii_lowercase()).collect();
+    let pointers: Vec<_> = items.iter().map(|item| declare(fortran, &mut outer, item)).try_collect()?;
+    let mut block = Block::new(
+        &fortran.module,
+        pointers.iter().map(|(pointer, _)| pointer).chain([&construct.text]).map(String::as_str),
+    );
     let (mut wrapper, mut associations) = (Wrapper::default(), Vec::new());
     let int = block.own("c_int");
     let mut wanted = format!("1_{int}");
@@ -25,8 +31,9 @@ pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapp
         block.push(0, format!("{wanted} = 0"));
         block.push(0, format!("if ({condition}) {wanted} = 1"));
     }
-    for item in construct.data.iter().unique_by(|item| whole(item).to_ascii_lowercase()) {
-        let (pointer, whole) = (point(fortran, &mut block, job, item, &wanted)?, whole(item));
+    for (item, (pointer, ty)) in items.into_iter().zip(pointers) {
+        aim(fortran, &mut block, job, item, (&pointer, ty), &wanted);
+        let whole = whole(item);
         if words(whole).next() == Some(whole) {
             associations.push(format!("{whole} => {pointer}"));
         } else {
@@ -35,12 +42,13 @@ pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapp
             fortran.renamed.push((body.clone(), whole.into(), pointer));
         }
     }
+    outer.statements.extend(fortran.close(block).into_iter().map(|code| code.indented(1)));
     if !associations.is_empty() {
-        block.push(0, format!("associate ({})", associations.join(", ")));
+        outer.push(0, format!("associate ({})", associations.join(", ")));
         wrapper.close.push(Code::new(1, "end associate"));
     }
     wrapper.close.push(Code::new(0, "end block"));
-    wrapper.open = fortran.open(block);
+    wrapper.open = fortran.open(outer);
     Ok(wrapper)
 }
 
@@ -58,21 +66,35 @@ fn whole(item: &DataItem) -> &str {
     text[..text.rfind(opens_last_group).unwrap_or(text.len())].trim_end()
 }
 
-/// Declares the pointer, aims it, and gives its name.
-fn point(
+/// Declares the pointer for an item, and gives its name and the item's type.
+fn declare<'a>(fortran: &Fortran, block: &mut Block, item: &'a DataItem) -> Result<(String, &'a Type), Diagnostic> {
+    let ty = item.variable.as_ref().map(|variable| &variable.base.ty);
+    let Some((ty, spelling)) = ty.and_then(|ty| Some((ty, spell(fortran, block, ty.element())?))) else {
+        let message = format!("accport does not know the type of `{}`, which `use_device` needs", item.text);
+        return Err(Diagnostic::error("unsupported-type", &item.place, message).help("name a whole variable or member"));
+    };
+    let pointer = block.local(&format!("{}_device", words(whole(item)).last().unwrap_or("data")));
+    block.declarations.push(Code::new(
+        1,
+        match ty.as_array() {
+            Some(array) => {
+                format!("{spelling}, pointer, contiguous :: {pointer}({})", vec![":"; array.dimensions.len()].join(","))
+            }
+            None => format!("{spelling}, pointer :: {pointer}"),
+        },
+    ));
+    Ok((pointer, ty))
+}
+
+fn aim(
     fortran: &mut Fortran,
     block: &mut Block,
     job: Job,
     item: &DataItem,
+    (pointer, ty): (&str, &Type),
     wanted: &str,
-) -> Result<String, Diagnostic> {
+) {
     let name = whole(item);
-    let ty = item.variable.as_ref().map(|variable| &variable.base.ty);
-    let Some((ty, spelling)) = ty.and_then(|ty| Some((ty, spell(fortran, block, ty.element(), name)?))) else {
-        let message = format!("accport does not know the type of `{}`, which `use_device` needs", item.text);
-        return Err(Diagnostic::error("unsupported-type", &item.place, message).help("name a whole variable or member"));
-    };
-    let pointer = block.local(&format!("{}_device", words(name).last().unwrap_or("data")));
     let function = fortran.function(block, "accport_use_device_fortran", interfaces::use_device);
     let (int, long, null) = (block.own("c_int"), block.own("c_long"), block.own("c_null_char"));
     let (label, site, if_present) = (host_data::label(item), host_data::site(job), u8::from(job.construct.if_present));
@@ -88,9 +110,6 @@ fn point(
     }
     if let Some(array) = ty.as_array() {
         let rank = array.dimensions.len();
-        block
-            .declarations
-            .push(Code::new(1, format!("{spelling}, pointer, contiguous :: {pointer}({})", vec![":"; rank].join(","))));
         if !array.layout.is_contiguous() {
             let test = block.intrinsic("is_contiguous");
             block.push(
@@ -107,24 +126,18 @@ fn point(
         let lower = (1..=rank).map(|dimension| format!("{lbound}({name}, {dimension}, {long}):")).join(", ");
         block.push(depth, format!("{pointer}({lower}) => {pointer}"));
     } else {
-        block.declarations.push(Code::new(1, format!("{spelling}, pointer :: {pointer}")));
         block.push(depth, format!("call {convert}({address}, {pointer})"));
     }
     if is_optional {
         block.push(0, "end if");
     }
-    Ok(pointer)
 }
 
-fn spell(fortran: &Fortran, block: &mut Block, element: &Type, name: &str) -> Option<String> {
-    let word = match element {
-        Type::Int(_) => "integer",
-        Type::Real(_) => "real",
-        Type::Complex(_) => "complex",
-        Type::Logical(_) => "logical",
-        Type::Text(length) => return Some(format!("character({length})")),
-        Type::Record(record) => return Some(format!("type({})", fortran.unit.records[*record].name)),
-        _ => return None,
-    };
-    Some(format!("{word}({}({name}))", block.intrinsic("kind")))
+fn spell(fortran: &Fortran, block: &mut Block, element: &Type) -> Option<String> {
+    match element {
+        Type::Logical(bytes) => Some(format!("logical({bytes})")),
+        Type::Text(length) => Some(format!("character({length})")),
+        Type::Record(record) => Some(format!("type({})", fortran.unit.records[*record].name)),
+        _ => interfaces::fortran_number(element).map(|(word, kind)| format!("{word}({})", block.own(kind))),
+    }
 }

@@ -51,7 +51,7 @@ pub fn idle_names<'a>(unit: &Unit, jobs: &[Job<'a>]) -> HashMap<(usize, usize), 
                 (is_own
                     && !symbol.implicit
                     && symbol.part_of.is_none()
-                    && symbol.ty.is_scalar()
+                    && symbol.ty.element().is_scalar()
                     && !passed.has(name)
                     && used.insert(*id))
                 .then_some(name.as_str())
