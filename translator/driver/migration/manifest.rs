@@ -23,8 +23,7 @@ impl Manifest {
     }
 
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let (path, text) = (folder.join(MANIFEST_FILE), json::text(self));
-        if files::read(&path).is_ok_and(|old| old == text.as_bytes()) { Ok(()) } else { files::write(&path, text) }
+        files::update(&folder.join(MANIFEST_FILE), json::text(self).as_bytes())
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

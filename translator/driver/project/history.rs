@@ -39,7 +39,7 @@ pub fn remember(input: &Input, summary: &Summary, object: Option<&Path>) -> Resu
     let by_output = modules.chain(object.map(Path::to_owned)).map(|output| entry("outputs", &output));
     let by_source = entry("sources", &input.path).join(files::key(&record.folder));
     let by_folder = entry("folders", &record.folder).join(files::key((record.input.folder(), input.language())));
-    by_output.chain([by_source, by_folder]).try_for_each(|path| files::write(&path, &json))
+    by_output.chain([by_source, by_folder]).try_for_each(|path| files::update(&path, &json))
 }
 
 /// The command that made an object or a `.mod` file.

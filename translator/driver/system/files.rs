@@ -23,6 +23,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     write_with_mode(path, bytes.as_ref(), 0o666)
 }
 
+/// Leaves a file alone that holds these bytes already.
+pub fn update(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).is_ok_and(|old| old == bytes) { Ok(()) } else { write(path, bytes) }
+}
+
 pub fn write_with_mode(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let folder = folder_of(path);
     make_folder(folder)?;

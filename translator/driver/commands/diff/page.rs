@@ -59,7 +59,7 @@ struct Chapter<'a> {
 struct Page<'a> {
     title: String,
     target: String,
-    unchanged: String,
+    unchanged: usize,
     chapters: Vec<Chapter<'a>>,
 }
 
@@ -94,7 +94,7 @@ pub fn render(migration: &Migration) -> String {
     let page = Page {
         title: files::name_of(&migration.root),
         target: migration.target.to_string(),
-        unchanged: counted(unchanged.len(), "file"),
+        unchanged: unchanged.len(),
         chapters: chapters.sorted_by(|a, b| a.path.cmp(&b.path)).collect(),
     };
     page.render().expect("the template prints only text")
