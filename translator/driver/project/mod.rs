@@ -48,7 +48,7 @@ impl Catalog {
         let mut catalog = Catalog::default();
         for file in files {
             let modules = file.summary.modules.iter().cloned().map(Question::Module);
-            let procedures = file.summary.procedures.iter().map(|name| Question::procedure(name));
+            let procedures = file.summary.procedures.iter().cloned().map(Question::Procedure);
             for question in modules.chain(procedures) {
                 catalog.0.entry(question).or_default().push(file.clone());
             }

@@ -166,7 +166,8 @@ impl Summary {
                 _ if statement.contains("subroutine") || statement.contains("function") => {
                     let mut words = statement.split(|c| !is_word_part(c)).filter(|word| !word.is_empty());
                     words.find(|word| ["subroutine", "function"].contains(word));
-                    self.procedures.extend(words.next().map(str::to_owned));
+                    let link_name = statement.split(['"', '\'']).nth(1).filter(|_| statement.contains("bind"));
+                    self.procedures.extend(words.next().into_iter().chain(link_name).map(str::to_owned));
                 }
                 _ => {}
             }

@@ -32,12 +32,6 @@ pub enum Question {
     Procedure(String),
 }
 
-impl Question {
-    pub(super) fn procedure(name: &str) -> Question {
-        Question::Procedure(name.to_owned())
-    }
-}
-
 pub struct View<'a> {
     project: &'a Project,
     file: &'a File,
@@ -198,6 +192,7 @@ impl front::Project for View<'_> {
     }
 
     fn definitions(&self, name: &str, language: Language) -> Vec<Arc<Source>> {
-        self.sources(Question::procedure(name), |file| file.input.language() == language).collect()
+        let name = if language == Language::Fortran { name.to_lowercase() } else { name.to_owned() };
+        self.sources(Question::Procedure(name), |file| file.input.language() == language).collect()
     }
 }
