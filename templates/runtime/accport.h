@@ -37,14 +37,16 @@ typedef struct accport_data {
   const accport_dimension* dimensions;
 } accport_data;
 
-#define ACCPORT_OBJECT(x) (&(const accport_data){accport_is_object, &(x), sizeof(x), 0, 0})
+/* The cast is for pointers that are `restrict`. */
+#define ACCPORT_ADDRESS(x) ((const volatile void*)&(x))
+#define ACCPORT_OBJECT(x) (&(const accport_data){accport_is_object, ACCPORT_ADDRESS(x), sizeof(x), 0, 0})
 #define ACCPORT_POINTER(p) \
-  (&(const accport_data){accport_is_pointer, &(p), __extension__ sizeof *(p), 0, 0})
+  (&(const accport_data){accport_is_pointer, ACCPORT_ADDRESS(p), __extension__ sizeof *(p), 0, 0})
 #define ACCPORT_THROUGH(start, length, bytes) {(long)(start), (long)(length), (bytes), 1}
 #define ACCPORT_WITHIN(start, length, bytes) {(long)(start), (long)(length), (bytes), 0}
 #define ACCPORT_SLICE(p, ...)                                                   \
   (&(const accport_data){                                                       \
-      accport_is_slice, &(p), 0,                                                \
+      accport_is_slice, ACCPORT_ADDRESS(p), 0,                                  \
       sizeof((const accport_dimension[]){__VA_ARGS__}) / sizeof(accport_dimension), \
       (const accport_dimension[]){__VA_ARGS__}})
 

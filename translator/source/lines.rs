@@ -236,7 +236,8 @@ impl Reader<'_> {
     }
 
     fn follow(&mut self, marker: &Marker, open: &mut Open, outer: &mut Vec<Open>) {
-        let built_in = marker.name.starts_with('<').then(|| !marker.name.contains("command"));
+        let built_in =
+            (marker.name.starts_with('<') && marker.name.ends_with('>')).then(|| !marker.name.contains("command"));
         let mut left = None;
         if marker.enters {
             let mut inclusion = open.inclusion;

@@ -50,9 +50,11 @@ impl Code {
 }
 
 fn comment(text: &str, form: Form, margin: usize, width: usize) -> Vec<Vec<u8>> {
-    let mark = format!("{:margin$}{}", "", if form == Form::C { "//" } else { "!" });
-    // Nothing in it may open a C comment, splice the next line on, or be taken for a trigraph.
-    let text = text.replace("/*", "/ *").replace('\\', "/").replace("??", "? ?");
+    // C90 has no `//`.
+    let (open, close) = if form == Form::C { ("/*", " */") } else { ("!", "") };
+    let (mark, width) = (format!("{:margin$}{open}", ""), width - close.len());
+    // Nothing in it may open or close a C comment, splice the next line on, or be taken for a trigraph.
+    let text = text.replace("/*", "/ *").replace("*/", "* /").replace('\\', "/").replace("??", "? ?");
     let mut lines = vec![mark.clone()];
     for word in text.split_whitespace() {
         match lines.last_mut() {
@@ -60,7 +62,7 @@ fn comment(text: &str, form: Form, margin: usize, width: usize) -> Vec<Vec<u8>> 
             _ => lines.push(format!("{mark}     {word}")),
         }
     }
-    lines.into_iter().map(String::into_bytes).collect()
+    lines.into_iter().map(|line| (line + close).into_bytes()).collect()
 }
 
 fn statement(text: &[u8], form: Form, margin: usize, width: usize) -> Vec<Vec<u8>> {

@@ -30,14 +30,14 @@ fn host(name: &str, text: &str, purpose: Purpose) -> String {
 fn untouched_lines_keep_their_bytes() {
     let text = "\u{feff}void f(void) {\t/* é */ \r\n  #pragma acc \\\r\n wait\r\n\r\n}";
     let expected =
-        "\u{feff}#include \"u_kernels.h\"\r\nvoid f(void) {\t/* é */ \r\n  // acc wait\r\n  u_f_wait_1();\r\n\r\n}";
+        "\u{feff}#include \"u_kernels.h\"\r\nvoid f(void) {\t/* é */ \r\n  /* acc wait */\r\n  u_f_wait_1();\r\n\r\n}";
     assert_eq!(host("a.c", text, Purpose::Keep), expected);
 }
 
 #[test]
 fn markers_lead_back_to_the_original() {
     let text = "#line 10 \"g.y\"\nvoid f(void) {\n#pragma acc wait\n}\n";
-    let lines = ["#line 10 \"g.y\"", "void f(void) {", "// acc wait", "#line 11 \"g.y\"", "u_f_wait_1();", "}"];
+    let lines = ["#line 10 \"g.y\"", "void f(void) {", "/* acc wait */", "#line 11 \"g.y\"", "u_f_wait_1();", "}"];
     assert_eq!(host("a.c", text, Purpose::Compile).lines().skip(2).collect::<Vec<_>>(), lines);
 }
 
