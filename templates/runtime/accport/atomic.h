@@ -29,13 +29,25 @@ ACCPORT_DEVICE bool is_private(const void* address) {
 #endif
 }
 
+// The same address. nvcc would warn about atomics on local memory in branches that are never taken.
+template <class Word>
+ACCPORT_DEVICE Word* shared_word(void* address) {
+#ifdef ACCPORT_CUDA
+  const bool in_block = __isShared(address);
+  size_t offset = in_block ? __cvta_generic_to_shared(address) : __cvta_generic_to_global(address);
+  asm("" : "+l"(offset));
+  address = in_block ? __cvta_shared_to_generic(offset) : __cvta_global_to_generic(offset);
+#endif
+  return static_cast<Word*>(address);
+}
+
 // Works on the aligned word around the target, which may be narrower.
 template <class T, class Change>
 ACCPORT_DEVICE T update_by_swapping(T& target, Change change) {
   using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
   using Bits = WordOf<sizeof(T)>;
   const unsigned offset = sizeof(T) < 4 ? reinterpret_cast<unsigned long>(&target) % 4 : 0;
-  Word* const word = reinterpret_cast<Word*>(reinterpret_cast<char*>(&target) - offset);
+  Word* const word = shared_word<Word>(reinterpret_cast<char*>(&target) - offset);
   const Word mask = Word(Bits(~0ull)) << 8 * offset;
   for (Word seen = load_fresh(word);;) {
     Bits bits = Bits(seen >> 8 * offset);
@@ -117,7 +129,7 @@ ACCPORT_BOTH T atomic_read(const T& target) {
 #define ACCPORT_TRY_INSTRUCTION(condition, instruction, Word)                 \
   if constexpr (condition) {                                                  \
     if (!detail::is_private(&target)) {                                       \
-      return T(instruction(reinterpret_cast<Word*>(&target), Word(value)));   \
+      return T(instruction(detail::shared_word<Word>(&target), Word(value)));   \
     }                                                                         \
   }
 #else
