@@ -89,7 +89,7 @@ static void attachment(void) {
 static void queues(void) {
   const int initial = acc_get_default_async();
   acc_set_default_async(7);
-  CHECK(acc_get_default_async() == 7);
+  CHECK(initial >= 0 && acc_get_default_async() == 7);
   CHECK(acc_get_cuda_stream(acc_async_noval) == acc_get_hip_stream(7));
   acc_set_default_async(initial);
   CHECK(acc_get_cuda_stream(acc_async_noval) != acc_get_cuda_stream(7));

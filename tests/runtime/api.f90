@@ -10,10 +10,11 @@ program api
     integer :: total
   end type
   interface
-    subroutine sum_patch(p, near, far, grid, weight, lower) bind(c)
-      import :: c_long
+    subroutine sum_patch(p, near, far, grid, weight, lower, complete) bind(c)
+      import :: c_bool, c_long
       type(*), dimension(..), target :: p, near, far, grid, weight
       integer(c_long), intent(in) :: lower(*)
+      logical(c_bool), value :: complete
     end subroutine
   end interface
   real(c_double), target :: a(6, 4), b(24)
@@ -66,7 +67,8 @@ program api
   allocate(p%grid(-1:0, 2:4), p%weight)
   p%grid = 0
   p%weight = 100
-  call sum_patch(p, p%near, p%far, p%grid, p%weight, int([0, 1, -1, 2], c_long))
+  call sum_patch(p, p%near, p%far, p%grid, p%weight, int([0, 1, -1, 2], c_long), &
+                 logical(command_argument_count() == 0, c_bool))
   call check(p%total == 1000 + 3 + 17 + 6 .and. p%grid(0, 4) == 100 .and. sum(p%grid) == 100, 12)
   call check(associated(p%far, b(1:24:8)) .and. lbound(p%grid, 2) == 2, 13)
   call acc_shutdown(kind)

@@ -7,12 +7,12 @@
 #include "accport/kernels.h"
 #include "openacc.h"
 
-#define CHECK(...)                                                     \
-  do {                                                                       \
-    if (!(__VA_ARGS__)) {                                                      \
+#define CHECK(...)                                                              \
+  do {                                                                          \
+    if (!(__VA_ARGS__)) {                                                       \
       fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #__VA_ARGS__); \
-      exit(70);                                                              \
-    }                                                                        \
+      exit(70);                                                                 \
+    }                                                                           \
   } while (0)
 
 namespace accport::generated {
@@ -23,8 +23,12 @@ class CData {
   CData(int kind, const volatile void* address, unsigned long bytes)
       : data_{kind, address, bytes, 0, nullptr} {}
 
-  CData& through(long start, long length, unsigned long bytes) { return add({start, length, bytes, 1}); }
-  CData& within(long start, long length, unsigned long bytes) { return add({start, length, bytes, 0}); }
+  CData& through(long start, long length, unsigned long bytes) {
+    return add({start, length, bytes, 1});
+  }
+  CData& within(long start, long length, unsigned long bytes) {
+    return add({start, length, bytes, 0});
+  }
 
   operator HostData() {
     data_.dimensions = dimensions_;
@@ -62,7 +66,8 @@ struct Axis {
 template <class T, class... Axes>
 Descriptor descriptor(T* first, Axes... axes) {
   Descriptor array = {first, sizeof(T), 1, 0, {}, {}};
-  for (Axis axis : {axes...}) array.dim[int(array.rank++)] = {0, axis.extent, axis.stride * long(sizeof(T))};
+  for (Axis axis : {axes...})
+    array.dim[int(array.rank++)] = {0, axis.extent, axis.stride * long(sizeof(T))};
   return array;
 }
 
@@ -82,16 +87,19 @@ struct Counting {
 
 namespace {
 
-__global__ void __launch_bounds__(block_threads) add_kernel(long* a, long first, long last, long amount) {
+__global__ void __launch_bounds__(block_threads)
+    add_kernel(long* a, long first, long last, long amount) {
   for (long i : along_x(first, last)) a[i] += amount;
 }
 
 // Adds to a[first] .. a[last], which a clause or an earlier directive must have made present.
 inline void add_on_device(Directive& region, long*& a, long first, long last, long amount) {
-  region.launch(add_kernel, grid(trips(first, last)), region.pointer<long>("a", bare(a)), first, last, amount);
+  region.launch(add_kernel, grid(trips(first, last)), region.pointer<long>("a", bare(a)), first,
+                last, amount);
 }
 
-inline void add_in_region(long*& a, long first, long last, long amount, long queue = acc_async_sync) {
+inline void add_in_region(long*& a, long first, long last, long amount,
+                          long queue = acc_async_sync) {
   CData data = bare(a);
   Directive region("check.h:1");
   region.async(queue);

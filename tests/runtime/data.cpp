@@ -60,7 +60,8 @@ void structured_and_dynamic_counts() {
 
 __global__ void __launch_bounds__(block_threads) negate_kernel(int* data, Shape<3> shape) {
   const Strided a(data, shape);
-  for (auto [k, j, i] : along_x(range(1, a.upper(2)), range(1, a.upper(1)), range(1, a.upper(0)))) a(i, j, k) = -a(i, j, k);
+  for (auto [k, j, i] : along_x(range(1, a.upper(2)), range(1, a.upper(1)), range(1, a.upper(0))))
+    a(i, j, k) = -a(i, j, k);
 }
 
 void sections_move_only_their_elements() {
@@ -130,7 +131,8 @@ void values_follow_the_device() {
   add_in_region(a, 0, 1, 10, 1);
   CHECK(Directive("data.cpp:9").value(&numbers[1]) == 12);
   acc_update_device(&numbers[1], sizeof(long));
-  CHECK(Directive("data.cpp:10").value(&numbers[1]) == 30 && Directive("data.cpp:11").value(a) == 11);
+  CHECK(Directive("data.cpp:10").value(&numbers[1]) == 30 &&
+        Directive("data.cpp:11").value(a) == 11);
   long other = 77;
   acc_memcpy_to_device(acc_deviceptr(a), &other, sizeof other);
   CHECK(Directive("data.cpp:12").value(a) == 77);
@@ -151,6 +153,39 @@ void bare_pointers_in_enter_data() {
     leave.exit_data();
     CHECK(acc_is_present(a.data, 32) == stays);
   }
+}
+
+// Small uploads are not waited for, but nothing may overtake them.
+void uploads_precede_later_work() {
+  Counting<long> a(8);
+  CData data = slice(a.data, 0, 8);
+  Directive outer("data.cpp:20");
+  outer.copy("a", data);
+  outer.begin_data();
+  for (long queue : {1L, long(acc_async_sync)}) {
+    a[3] = 100 * queue;
+    acc_update_device(&a[3], sizeof(long));
+    a[3] = 0;
+    add_in_region(a.data, 3, 3, 1, queue);
+    acc_update_self(&a[3], sizeof(long));
+    CHECK(a[3] == 100 * queue + 1);
+  }
+  end_data();
+}
+
+void a_pointer_to_nothing_is_present() {
+  Counting<long> a(1);
+  CData nothing = slice(a.data, 0, 0), pointer = bare(a.data);
+  Directive outer("data.cpp:21");
+  outer.copy("a", nothing);
+  outer.begin_data();
+  Directive region("data.cpp:22");
+  region.present("a", pointer);
+  region.enter();
+  add_on_device(region, a.data, 0, -1, 1);
+  region.leave();
+  end_data();
+  CHECK(a[0] == 0);
 }
 
 long weights[3] = {4, 5, 6};
@@ -198,6 +233,9 @@ void regions_copy_while_the_host_is_current() {
 }  // namespace
 
 void test_data() {
+  // First, while the program has seen no device address.
+  uploads_precede_later_work();
+  a_pointer_to_nothing_is_present();
   copies_of_every_size();
   streamed_data_and_aliases();
   structured_and_dynamic_counts();

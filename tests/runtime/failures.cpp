@@ -39,7 +39,8 @@ void provoke(const char* failure) {
   Counting<long> a(100);
   CData part = slice(a.data, 10, 20), more = slice(a.data, 20, 20), pointer = bare(a.data);
   const Descriptor matrix = descriptor(a.data, Axis{10, 1}, Axis{10, 10});
-  const Descriptor row_1 = descriptor(a.data, Axis{10, 10}), row_2 = descriptor(a.data + 1, Axis{9, 10});
+  const Descriptor row_1 = descriptor(a.data, Axis{10, 10}),
+                   row_2 = descriptor(a.data + 1, Axis{9, 10});
   Directive region("solver.c:20");
   if (is("absent")) region.present("a", part);
   if (is("unbounded")) region.implicit("a", pointer, Use::read);

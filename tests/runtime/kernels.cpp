@@ -8,7 +8,8 @@
 namespace accport::generated {
 namespace {
 
-__global__ void __launch_bounds__(block_threads) visit_kernel(long* __restrict__ a_data, Shape<4> a_shape) {
+__global__ void __launch_bounds__(block_threads)
+    visit_kernel(long* __restrict__ a_data, Shape<4> a_shape) {
   const View a(a_data, a_shape);
   for (auto [l, k] : along_z(range(a.upper(3), a.lower(3), -1), range(a.lower(2), a.upper(2)))) {
     for (long j : along_y(a.lower(1), a.upper(1))) {
@@ -18,26 +19,34 @@ __global__ void __launch_bounds__(block_threads) visit_kernel(long* __restrict__
 }
 
 void grids_visit_each_point_once() {
-  const long sizes[][4] = {{1, 1, 1, 1}, {5, 70, 3, 2}, {300, 2, 1, 1}, {33, 9, 70, 2}, {1, 1, 90, 9}, {0, 4, 4, 4}, {4100, 5, 1, 1}};
+  const long sizes[][4] = {{1, 1, 1, 1},  {5, 70, 3, 2}, {300, 2, 1, 1}, {33, 9, 70, 2},
+                           {1, 1, 90, 9}, {0, 4, 4, 4},  {4100, 5, 1, 1}};
   for (auto [n, m, p, q] : sizes) {
     Counting<long> a(n * m * p * q + 1);
-    const Descriptor host = descriptor(a.data, Axis{n, 1}, Axis{m, n}, Axis{p, n * m}, Axis{q, n * m * p});
+    const Descriptor host =
+        descriptor(a.data, Axis{n, 1}, Axis{m, n}, Axis{p, n * m}, Axis{q, n * m * p});
     Directive region("kernels.cpp:1");
     region.copy("a", &host);
     region.enter();
     const auto view = region.array<long, 4>("a", &host, {0, -3, 1, 7});
-    const Launch shapes[] = {grid(n, m, p * q), grid(n, m, p * q).with_reuse(), grid(many, many, many),
-                             grid(n, m, p * q).threads(1000, 7, 3).gangs(3), grid(n, m).tile(16, 16).per_thread(4, 2), one_thread()};
-    for (const Launch& shape : shapes) region.launch(visit_kernel, shape, view.data(), view.shape());
+    const Launch shapes[] = {grid(n, m, p * q),
+                             grid(n, m, p * q).with_reuse(),
+                             grid(many, many, many),
+                             grid(n, m, p * q).threads(1000, 7, 3).gangs(3),
+                             grid(n, m).tile(16, 16).per_thread(4, 2),
+                             one_thread()};
+    for (const Launch& shape : shapes)
+      region.launch(visit_kernel, shape, view.data(), view.shape());
     region.leave();
     for (long i = 0; i < n * m * p * q; i++) CHECK(a[i] == i + 6000000);
   }
 }
 
 __global__ void __launch_bounds__(block_threads)
-    totals_kernel(long first, long last, Reduction<Sum, long> count_total, Reduction<Max, float> high_total,
-                  Reduction<Min, signed char> low_total, Reduction<Sum, Complex<double>> turn_total,
-                  Reduction<And, bool> all_total, Reduction<BitXor, unsigned short> bits_total) {
+    totals_kernel(long first, long last, Reduction<Sum, long> count_total,
+                  Reduction<Max, float> high_total, Reduction<Min, signed char> low_total,
+                  Reduction<Sum, Complex<double>> turn_total, Reduction<And, bool> all_total,
+                  Reduction<BitXor, unsigned short> bits_total) {
   long count = count_total.identity();
   float high = high_total.identity();
   signed char low = low_total.identity();
@@ -81,12 +90,14 @@ void reductions_include_the_earlier_value() {
     region.enter();
     // Twice, and at the very end of the index range.
     for (int round = 0; round < 2; round++) {
-      region.launch(totals_kernel, grid(n), LONG_MAX - n, LONG_MAX - 1, count_on.reduction<Sum>(), high_on.reduction<Max>(),
-                    low_on.reduction<Min>(), turn_on.reduction<Sum>(), all_on.reduction<And>(), bits_on.reduction<BitXor>());
+      region.launch(totals_kernel, grid(n), LONG_MAX - n, LONG_MAX - 1, count_on.reduction<Sum>(),
+                    high_on.reduction<Max>(), low_on.reduction<Min>(), turn_on.reduction<Sum>(),
+                    all_on.reduction<And>(), bits_on.reduction<BitXor>());
     }
     region.leave();
     CHECK(count == 5 + 2 * n && high == (n ? -1 : -9) && low == (n > 6 ? 94 : n ? 100 : 120));
-    CHECK(turn == Complex<double>(1 + 2 * n, 2 + n * (n - 1)) && all == (n <= 4000) && bits == want_bits);
+    CHECK(turn == Complex<double>(1 + 2 * n, 2 + n * (n - 1)) && all == (n <= 4000) &&
+          bits == want_bits);
   }
 }
 
@@ -96,7 +107,8 @@ struct Pair {
 };
 
 __global__ void __launch_bounds__(block_threads)
-    rows_kernel(long* rows, long n, long m, TeamScratch<long> row_scratch, Reduction<Sum, long> teams_total) {
+    rows_kernel(long* rows, long n, long m, TeamScratch<long> row_scratch,
+                Reduction<Sum, long> teams_total) {
   long* const row = row_scratch.own();
   for (long j : across_teams(0, n - 1)) {
     if (j % 3 == 1) continue;
@@ -104,7 +116,8 @@ __global__ void __launch_bounds__(block_threads)
     for (long i : across_lanes(0, m - 1)) row[i] = i + long(leader.real) + (leader.letter - 'x');
     team_barrier();
     long sum = 0;
-    for (auto [i, unused] : across_lanes(range(0, m - 1), range(5, 5))) sum += row[m - 1 - i] * i + unused - 5;
+    for (auto [i, unused] : across_lanes(range(0, m - 1), range(5, 5)))
+      sum += row[m - 1 - i] * i + unused - 5;
     sum = team_total<Sum>(sum);
     for (long i : across_lanes(m - 1, m - 1)) rows[j] = sum + i - (m - 1);
     team_barrier();
@@ -115,7 +128,8 @@ __global__ void __launch_bounds__(block_threads)
 void teams_share_rows() {
   const long sizes[][2] = {{1, 1}, {3, 1000}, {700, 3}, {300, 40}, {50, 129}, {9, 64}};
   for (auto [n, m] : sizes) {
-    const Launch shapes[] = {teams(n, m), teams(many, many), teams(n, m).prefer_outer(), teams(n, m).threads(100).gangs(2), teams(n, m).exactly(6)};
+    const Launch shapes[] = {teams(n, m), teams(many, many), teams(n, m).prefer_outer(),
+                             teams(n, m).threads(100).gangs(2), teams(n, m).exactly(6)};
     for (const Launch& shape : shapes) {
       Counting<long> rows(n);
       long team_count = 0;
@@ -124,7 +138,8 @@ void teams_share_rows() {
       region.copy("rows", data);
       Scalar team_count_on(region, "team_count", &team_count);
       region.enter();
-      region.launch(rows_kernel, shape, region.pointer<long>("rows", data), n, m, team_scratch<long>(m), team_count_on.reduction<Sum>());
+      region.launch(rows_kernel, shape, region.pointer<long>("rows", data), n, m,
+                    team_scratch<long>(m), team_count_on.reduction<Sum>());
       region.leave();
       CHECK(!shape.exact_teams || team_count == 6);
       for (long j = 0; j < n; j++) {
@@ -145,8 +160,8 @@ __device__ long sum_through_stack(Stack stack, long n) {
 }
 
 __global__ void __launch_bounds__(block_threads)
-    histogram_kernel(long n, ThreadScratch<int> digit_scratch, Stack stack, ArrayReduction<Sum, long> bins_total,
-                     ArrayReduction<Max, long> highs_total) {
+    histogram_kernel(long n, ThreadScratch<int> digit_scratch, Stack stack,
+                     ArrayReduction<Sum, long> bins_total, ArrayReduction<Max, long> highs_total) {
   stack.start();
   const Strided digits(digit_scratch.own(), shape(bounds(0, 1), bounds(1, 2)));
   const Sequence<long> bins = bins_total.own();
@@ -168,9 +183,11 @@ void private_arrays_and_array_reductions() {
     region.copy("bins", data);
     region.enter();
     long* const device = region.pointer<long>("bins", data);
-    region.launch(histogram_kernel, grid(n), n, thread_scratch<int>(4), private_stack(), array_reduction<Sum>(device, 10), array_reduction<Max>(device + 10, 2));
+    region.launch(histogram_kernel, grid(n), n, thread_scratch<int>(4), private_stack(),
+                  array_reduction<Sum>(device, 10), array_reduction<Max>(device + 10, 2));
     region.leave();
-    CHECK(bins[0] == 7 + n && bins[9] == n && bins[10] == max(n - 2, 0L) && bins[11] == max(n - 1, 0L));
+    CHECK(bins[0] == 7 + n && bins[9] == n && bins[10] == max(n - 2, 0L) &&
+          bins[11] == max(n - 1, 0L));
   }
 }
 
@@ -213,8 +230,10 @@ void atomics_of_every_width() {
   region.launch(atomics_kernel, grid(n), region.pointer<Tallies>("t", data), n);
   region.leave();
   CHECK(t.tiny[0] == 5 && t.tiny[1] == (signed char)n && t.tiny[2] == 1 && t.small == 511);
-  CHECK(t.high == n && t.low == -n && t.written == 8 && t.wide == n && t.old_values == n * (n - 1) / 2);
-  CHECK(t.single == n / 2.0 && t.product == 1024 && t.pair == Complex<double>(n, -2 * n) && t.own == 4 * n);
+  CHECK(t.high == n && t.low == -n && t.written == 8 && t.wide == n &&
+        t.old_values == n * (n - 1) / 2);
+  CHECK(t.single == n / 2.0 && t.product == 1024 && t.pair == Complex<double>(n, -2 * n) &&
+        t.own == 4 * n);
 }
 
 __global__ void double_kernel(long* value, long* result, long given) {
@@ -256,9 +275,12 @@ void views_and_arithmetic() {
   Pair pairs[2] = {{1, 'a'}, {2, 'b'}};
   CHECK(View(pairs, shape(bounds(1, 2))).member(&Pair::letter)(2) == 'b');
   CHECK((Rows<long, 3>(storage.data, {{4, 5}})[2][1][3] == 48));
-  CHECK(trips(10, 1, -3) == 4 && last_index(10, 1, -4) == 2 && final_index(1, 0) == 1 && trips(INT_MIN, INT_MAX) == 1L << 32);
-  CHECK(power(2, -1) == 0 && power(-1, -3) == -1 && power(3, 5) == 243 && power(2.0, -2) == 0.25 && power(4.0f, 0.5f) == 2);
-  CHECK(power(Complex<float>(0, 1), 3) == Complex<float>(0, -1) && Complex<double>(1e300, 1e300) / Complex<double>(1e300, 1e300) == 1.0);
+  CHECK(trips(10, 1, -3) == 4 && last_index(10, 1, -4) == 2 && final_index(1, 0) == 1 &&
+        trips(INT_MIN, INT_MAX) == 1L << 32);
+  CHECK(power(2, -1) == 0 && power(-1, -3) == -1 && power(3, 5) == 243 && power(2.0, -2) == 0.25 &&
+        power(4.0f, 0.5f) == 2);
+  CHECK(power(Complex<float>(0, 1), 3) == Complex<float>(0, -1) &&
+        Complex<double>(1e300, 1e300) / Complex<double>(1e300, 1e300) == 1.0);
 }
 
 }  // namespace

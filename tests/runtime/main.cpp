@@ -6,8 +6,8 @@ int main(int count, char** arguments) {
   if (count > 1) {
     provoke(arguments[1]);
   } else {
-    test_kernels();
     test_data();
+    test_kernels();
     test_queues();
   }
   puts("ok");

@@ -22,12 +22,12 @@ __global__ void sum_patch_1(Patch* p) {
 }  // namespace
 
 extern "C" void sum_patch(Descriptor* p, Descriptor* near, Descriptor* far, Descriptor* grid,
-                          Descriptor* weight, const long* lower) {
+                          Descriptor* weight, const long* lower, bool complete) {
   Directive region("api.f90:1");
   region.copy("p", p);
   region.copyin("p%near", member(near, near, p, lower));
   region.copyin("p%far", member(far, far, p, lower + 1));
-  region.copy("p%grid", member(grid, grid, p, lower + 2));
+  if (complete) region.copy("p%grid", member(grid, grid, p, lower + 2));
   region.copyin("p%weight", member(weight, weight, p, nullptr));
   region.enter();
   region.launch(sum_patch_1, one_thread(), region.pointer<Patch>("p", p));

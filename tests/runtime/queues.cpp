@@ -78,7 +78,8 @@ void* work_on_a_thread(void* shared) {
 void host_threads_share_a_device() {
   Counting<long> shared(100);
   pthread_t threads[4];
-  for (pthread_t& thread : threads) CHECK(pthread_create(&thread, nullptr, work_on_a_thread, shared.data) == 0);
+  for (pthread_t& thread : threads)
+    CHECK(pthread_create(&thread, nullptr, work_on_a_thread, shared.data) == 0);
   for (pthread_t thread : threads) pthread_join(thread, nullptr);
   CHECK(!acc_is_present(shared.data, 800));
 }

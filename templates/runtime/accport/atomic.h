@@ -129,7 +129,7 @@ ACCPORT_BOTH T atomic_read(const T& target) {
 #define ACCPORT_TRY_INSTRUCTION(condition, instruction, Word)                 \
   if constexpr (condition) {                                                  \
     if (!detail::is_private(&target)) {                                       \
-      return T(instruction(detail::shared_word<Word>(&target), Word(value)));   \
+      return T(instruction(detail::shared_word<Word>(&target), Word(value))); \
     }                                                                         \
   }
 #else

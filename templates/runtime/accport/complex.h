@@ -50,8 +50,8 @@ ACCPORT_BOTH Complex<T> power(Complex<T> base, Complex<T> exponent) {
   if (exponent == Complex<T>(0)) return 1;
   if (base == Complex<T>(0)) return 0;
   const Complex<double> z(base);
-  const Complex<double> w = Complex<double>(exponent) *
-                            Complex<double>(::log(::hypot(z.re, z.im)), ::atan2(z.im, z.re));
+  const Complex<double> w =
+      Complex<double>(exponent) * Complex<double>(::log(::hypot(z.re, z.im)), ::atan2(z.im, z.re));
   return Complex<T>(::exp(w.re) * Complex<double>(::cos(w.im), ::sin(w.im)));
 }
 template <class T>

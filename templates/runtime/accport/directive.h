@@ -154,9 +154,9 @@ class Directive {
   }
 
   static void* base_of(HostData data);
-  void* address_of(const char* name, HostData data, const long* lower, long element_bytes, bool writable);
-  void measure(const char* name, HostData data, int rank, bool unit,
-               long* extents, long* strides);
+  void* address_of(const char* name, HostData data, const long* lower, long element_bytes,
+                   bool writable);
+  void measure(const char* name, HostData data, int rank, bool unit, long* extents, long* strides);
   void* allocate(long count, long element_bytes, const void* host);
   void* private_copy(HostData data);
   void read(void* result, const void* host, long bytes);

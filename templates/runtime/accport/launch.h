@@ -114,7 +114,8 @@ void submit(Submission& submission, [[maybe_unused]] void (*kernel)(Parameters..
             Same<Parameters>... parameters) {
 #ifdef ACCPORT_CPU
   auto thread = [&] { kernel(parameters...); };
-  submission.submit({nullptr, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }, &thread});
+  submission.submit(
+      {nullptr, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }, &thread});
 #else
   void* addresses[] = {&parameters..., nullptr};
   submission.submit({addresses, nullptr, nullptr});

@@ -85,13 +85,15 @@ void* Directive::address_of(const char* name, HostData data, const long* lower, 
   wanted.lower = lower;
   if (!wanted.base) return nullptr;
   if (data.fortran && element_bytes > 1 && long(data.fortran->elem_len) != element_bytes) {
-    fail("%s has elements of %lu bytes, but was translated for %ld; translate it with the "
-         "compiler's default-kind flags",
-         describe(wanted).c_str(), data.fortran->elem_len, element_bytes);
+    fail(
+        "%s has elements of %lu bytes, but was translated for %ld; translate it with the "
+        "compiler's default-kind flags",
+        describe(wanted).c_str(), data.fortran->elem_len, element_bytes);
   }
   const Item* const clause = only_clause(construct, wanted);
   Mapping* mapping = clause && wanted.extent != Extent::known ? clause->mapping : nullptr;
-  if (!mapping && !(data.fortran && wanted.extent == Extent::empty)) mapping = construct.find(wanted);
+  if (!mapping && !(data.fortran && wanted.extent == Extent::empty))
+    mapping = construct.find(wanted);
   if (mapping) {
     char* const pointer = mapping->device_of(wanted.base);
     device->use(*construct.queue, *mapping);
@@ -101,7 +103,8 @@ void* Directive::address_of(const char* name, HostData data, const long* lower, 
   if (is_under_no_create(construct, wanted) || device->is_device_address(wanted.base)) {
     return wanted.base;
   }
-  if (wanted.extent == Extent::empty || is_excused(construct, wanted, Extent::empty)) {
+  if (wanted.extent == Extent::empty || is_excused(construct, wanted, Extent::empty) ||
+      construct.was_mapped_empty(wanted)) {
     return nowhere();
   }
   construct.fail_absent(wanted);
@@ -116,7 +119,8 @@ void Directive::measure(const char* name, HostData data, int rank, bool unit, lo
     fail("%s was translated as an array of rank %d", describe(item).c_str(), rank);
   }
   if (unit && !unit_stride(data)) {
-    fail("%s is not contiguous in its first dimension, as this region needs", describe(item).c_str());
+    fail("%s is not contiguous in its first dimension, as this region needs",
+         describe(item).c_str());
   }
   for (int d = 0; d < rank; d++) {
     extents[d] = detail::extent_of(data, d);
@@ -141,7 +145,8 @@ void* Directive::private_copy(HostData data) {
   const Item item = located("firstprivate data", data);
   if (item.extent == Extent::empty) return item.base ? nowhere() : nullptr;
   if (item.extent == Extent::unknown || item.holds_rows) {
-    fail("cannot make a private copy of %s: it is not one block of known size", describe(item).c_str());
+    fail("cannot make a private copy of %s: it is not one block of known size",
+         describe(item).c_str());
   }
   const Span span = item.section.span();
   if (data.fortran && !is_in_element_order(*data.fortran)) {
@@ -151,7 +156,8 @@ void* Directive::private_copy(HostData data) {
     pack(*data.fortran, data.fortran->rank - 1, item.base, next);
     return allocate(packed.size(), 1, packed.data());
   }
-  char* const pointer = static_cast<char*>(allocate(span.bytes(), 1, span.start)) - (span.start - item.base);
+  char* const pointer =
+      static_cast<char*>(allocate(span.bytes(), 1, span.start)) - (span.start - item.base);
   construct_->grants.back().pointer = pointer;
   return pointer;
 }
@@ -199,6 +205,7 @@ void* use_device(accport::HostData data, bool wanted, bool if_present, const cha
   Item item = located(name, data);
   if (!wanted || construct.shares_memory || !item.base) return item.base;
   const Session device(construct.start());
+  device->expose();
   if (Mapping* mapping = construct.find(item)) {
     mapping->escape();
     return mapping->device_of(item.base);

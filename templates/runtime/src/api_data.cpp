@@ -57,13 +57,15 @@ void copy_memory(const char* routine, Route route, void* target, const void* sou
   construct.finish_copies = finish;
   const Session device(construct.start());
   Queue& queue = *construct.queue;
-  if (route != Route::on_device) construct.count_transfer(route == Route::to_device, "(bytes)", bytes);
+  if (route != Route::on_device)
+    construct.count_transfer(route == Route::to_device, "(bytes)", bytes);
   if (route == Route::to_device) {
     device->upload(queue, static_cast<char*>(target), plane_of(span_of(source, bytes)));
   } else if (route == Route::to_host) {
     device->download(queue, plane_of(span_of(target, bytes)), static_cast<const char*>(source));
   } else {
-    device->copy_on_device(queue, static_cast<char*>(target), static_cast<const char*>(source), bytes);
+    device->copy_on_device(queue, static_cast<char*>(target), static_cast<const char*>(source),
+                           bytes);
   }
   construct.complete();
 }
@@ -92,6 +94,7 @@ void run_on_pointer(const char* routine, void** pointer, long async, bool attach
 // The device copy of host bytes on a given device, once the work that uses it has finished.
 char* settled_copy(long number, void* host, size_t bytes) {
   const Session device(numbered_device(number));
+  device->catch_up();
   Mapping* const mapping = device->table.holding(span_of(host, bytes));
   if (!mapping) fail("the %zu bytes at %p are not present on device %ld", bytes, host, number);
   device->finish_users(*mapping);
@@ -106,11 +109,11 @@ char* settled_copy(long number, void* host, size_t bytes) {
 using namespace accport::runtime;
 
 // A routine and its asynchronous twin.
-#define ACCPORT_DATA_ROUTINE(name, what)                                \
-  void name(void* host, size_t bytes) {                                 \
+#define ACCPORT_DATA_ROUTINE(name, what)                                 \
+  void name(void* host, size_t bytes) {                                  \
     run_on_bytes(#name, DataRoutine::what, host, bytes, acc_async_sync); \
-  }                                                                     \
-  void name##_async(void* host, size_t bytes, int async) {              \
+  }                                                                      \
+  void name##_async(void* host, size_t bytes, int async) {               \
     run_on_bytes(#name "_async", DataRoutine::what, host, bytes, async); \
   }
 ACCPORT_DATA_ROUTINE(acc_copyout, copyout)
@@ -120,21 +123,21 @@ ACCPORT_DATA_ROUTINE(acc_delete_finalize, delete_finalize)
 ACCPORT_DATA_ROUTINE(acc_update_device, update_device)
 ACCPORT_DATA_ROUTINE(acc_update_self, update_self)
 
-#define ACCPORT_MEMORY_ROUTINE(name, route)                                  \
-  void name(void* target, void* source, size_t bytes) {                      \
+#define ACCPORT_MEMORY_ROUTINE(name, route)                                         \
+  void name(void* target, void* source, size_t bytes) {                             \
     copy_memory(#name, Route::route, target, source, bytes, acc_async_sync, false); \
-  }                                                                          \
-  void name##_async(void* target, void* source, size_t bytes, int async) {   \
+  }                                                                                 \
+  void name##_async(void* target, void* source, size_t bytes, int async) {          \
     copy_memory(#name "_async", Route::route, target, source, bytes, async, false); \
   }
 ACCPORT_MEMORY_ROUTINE(acc_memcpy_to_device, to_device)
 ACCPORT_MEMORY_ROUTINE(acc_memcpy_from_device, to_host)
 ACCPORT_MEMORY_ROUTINE(acc_memcpy_device, on_device)
 
-#define ACCPORT_POINTER_ROUTINE(name, attach, finalize)                                          \
+#define ACCPORT_POINTER_ROUTINE(name, attach, finalize)                                           \
   void name(void** pointer) { run_on_pointer(#name, pointer, acc_async_sync, attach, finalize); } \
-  void name##_async(void** pointer, int async) {                                                 \
-    run_on_pointer(#name "_async", pointer, async, attach, finalize);                            \
+  void name##_async(void** pointer, int async) {                                                  \
+    run_on_pointer(#name "_async", pointer, async, attach, finalize);                             \
   }
 ACCPORT_POINTER_ROUTINE(acc_attach, true, false)
 ACCPORT_POINTER_ROUTINE(acc_detach, false, false)
@@ -200,6 +203,7 @@ void acc_map_data(void* host, void* address, size_t bytes) {
   mapping.name = "the argument";
   mapping.site = __func__;
   mapping.permanent = true;
+  device->expose();
   mapping.escape();
 }
 
@@ -221,6 +225,7 @@ void* acc_deviceptr(void* host) {
   const Session device(current_device());
   Mapping* mapping = device->table.holding(span_of(host, 1));
   if (!mapping) return nullptr;
+  device->expose();
   mapping->escape();
   return mapping->device_of(host);
 }

@@ -17,7 +17,8 @@ long integer_in(const char* routine, const Descriptor* argument) {
   if (argument->rank == 0 && argument->elem_len == 8) return *static_cast<const long*>(value);
   if (argument->rank == 0 && argument->elem_len == 4) return *static_cast<const int*>(value);
   if (argument->rank == 0 && argument->elem_len == 2) return *static_cast<const short*>(value);
-  if (argument->rank == 0 && argument->elem_len == 1) return *static_cast<const signed char*>(value);
+  if (argument->rank == 0 && argument->elem_len == 1)
+    return *static_cast<const signed char*>(value);
   current_site = routine;
   fail("a size, queue or device argument is not an integer scalar");
 }
@@ -46,15 +47,15 @@ using accport::Descriptor;
 extern "C" {
 
 // The array form and the sized form, each with and without a queue.
-#define ACCPORT_FORTRAN_DATA_ROUTINE(symbol, name, what)                                         \
-  void accport_##symbol(Descriptor* data, Descriptor* bytes) {                             \
-    run_from_fortran("acc_" #name, DataRoutine::what, data, bytes, nullptr);             \
-  }                                                                                      \
-  void accport_##symbol##_2(Descriptor* data, Descriptor* async) {                         \
-    run_from_fortran("acc_" #name "_async", DataRoutine::what, data, nullptr, async);    \
-  }                                                                                      \
-  void accport_##symbol##_3(Descriptor* data, Descriptor* bytes, Descriptor* async) {      \
-    run_from_fortran("acc_" #name "_async", DataRoutine::what, data, bytes, async);      \
+#define ACCPORT_FORTRAN_DATA_ROUTINE(symbol, name, what)                              \
+  void accport_##symbol(Descriptor* data, Descriptor* bytes) {                        \
+    run_from_fortran("acc_" #name, DataRoutine::what, data, bytes, nullptr);          \
+  }                                                                                   \
+  void accport_##symbol##_2(Descriptor* data, Descriptor* async) {                    \
+    run_from_fortran("acc_" #name "_async", DataRoutine::what, data, nullptr, async); \
+  }                                                                                   \
+  void accport_##symbol##_3(Descriptor* data, Descriptor* bytes, Descriptor* async) { \
+    run_from_fortran("acc_" #name "_async", DataRoutine::what, data, bytes, async);   \
   }
 ACCPORT_FORTRAN_DATA_ROUTINE(in, copyin, copyin)
 ACCPORT_FORTRAN_DATA_ROUTINE(new, create, create)
@@ -106,8 +107,9 @@ void accport_d2d(Descriptor* target, Descriptor* source, Descriptor* bytes,
 // Fortran passes a pointer's target, which does not say where the pointer itself is.
 void accport_attach(Descriptor*, Descriptor*) {
   current_site = nullptr;
-  fail("acc_attach and acc_detach cannot find a Fortran pointer; use the attach clause of enter "
-       "data, or the detach clause of exit data");
+  fail(
+      "acc_attach and acc_detach cannot find a Fortran pointer; use the attach clause of enter "
+      "data, or the detach clause of exit data");
 }
 
 void accport_get_property_string(int number, int type, int property, char* text, int length) {

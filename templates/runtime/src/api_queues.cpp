@@ -61,6 +61,7 @@ void* expose_stream(const char* routine, int async, void* const* replacement) {
     device->finish(queue);
     queue.stream = *replacement;
   }
+  device->expose();
   queue.exposed = true;
   return queue.stream;
 }
@@ -96,7 +97,9 @@ void acc_wait_all_device_async(int async, int device) {
 void acc_async_wait(int queue) { acc_wait(queue); }
 void acc_async_wait_all(void) { acc_wait_all(); }
 
-int acc_wait_any(int count, int queues[]) { return wait_for_any(__func__, count, queues, any_device); }
+int acc_wait_any(int count, int queues[]) {
+  return wait_for_any(__func__, count, queues, any_device);
+}
 int acc_wait_any_device(int count, int queues[], int device) {
   return wait_for_any(__func__, count, queues, device);
 }

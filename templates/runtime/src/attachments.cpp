@@ -89,7 +89,8 @@ void Construct::attach(const Item& item, Lifetime lifetime) {
   if (!item.mapping && !section_of(*whole, whole->rank).empty()) return;
   for_each_slot(device->table, item, [&](char* slot) {
     Word words[1 + 3 * 15];
-    const char* const address = item.mapping ? item.mapping->device_of(whole->base_addr) : nowhere();
+    const char* const address =
+        item.mapping ? item.mapping->device_of(whole->base_addr) : nowhere();
     words[0] = reinterpret_cast<Word>(address) | detail::attached_mark;
     for (int d = 0; d < whole->rank; d++) {
       const detail::AttachedDimension dimension = {

@@ -72,6 +72,9 @@ void zero(void* target, long bytes, Stream stream);
 void copy_segments(const Segment* segments, int count, detail::Completion completion,
                    Stream stream);
 
+// Stores to pinned memory after the stream's work so far. False if the driver cannot.
+bool store_when_done(volatile unsigned long* flag, unsigned long value, Stream stream);
+
 void install(const detail::Services* variable, const detail::Services& value);
 // Per processor.
 int resident_blocks(const void* kernel, int threads);

@@ -48,6 +48,7 @@ Construct* Construct::acquire(const char* site) {
   construct.device = nullptr;
   construct.queue = nullptr;
   construct.usage = {};
+  construct.bytes_in = construct.bytes_out = 0;
   return &construct;
 }
 
@@ -71,15 +72,19 @@ Item& Construct::add(const char* name, HostData data, Action action) {
   return items.back();
 }
 
-Device& Construct::start() {
+SelectedDevice Construct::start() {
   current_site = site;
-  if (device) return *device;
+  if (device) return {*device};
   device = &current_device();
   if (settings().time) usage = {1, 0, 0, 0, -seconds_now(), 0, 0, {}};
   if (shares_memory) queue_id = acc_async_sync;
-  queue = &Session(*device)->queue(queue_id);
+  {
+    const Session session(*device);
+    queue = &device->queue(queue_id);
+    if (!queue->is_synchronous()) device->catch_up();
+  }
   run_waits();
-  return *device;
+  return {*device};
 }
 
 void Construct::run_waits() {
@@ -99,15 +104,25 @@ void Construct::run_waits() {
     } else if (Queue* earlier = other->existing_queue(wait.queue)) {
       wait_for(*earlier);
     }
+    if (other != device) backend::select(device->number);
   }
 }
 
 void Construct::complete() {
-  if (queue->is_synchronous() || (finish_copies && usage.bytes_out)) {
+  if (queue->is_synchronous() || (finish_copies && bytes_out)) {
     device->finish(*queue, true);
   } else {
     device->flush(*queue);
   }
+}
+
+void Construct::complete_transfers() {
+  if (queue->is_synchronous() && bytes_out == 0 && queue->is_busy()) {
+    device->finish_uploads(bytes_in);
+  } else {
+    complete();
+  }
+  bytes_in = bytes_out = 0;
 }
 
 char* Construct::allocate_temporary(long bytes, const char* what) {
@@ -118,6 +133,7 @@ char* Construct::allocate_temporary(long bytes, const char* what) {
 }
 
 void Construct::count_transfer(bool to_device, const char* name, long bytes) {
+  (to_device ? bytes_in : bytes_out) += bytes;
   (to_device ? usage.bytes_in : usage.bytes_out) += bytes;
   if (settings().notify_transfers) {
     notify_transfer(site, device->number, queue_id, to_device, name, bytes);

@@ -61,13 +61,16 @@ struct Construct {
   std::vector<VariableState> variables;
   std::vector<char> values;
   Usage usage;
+  long bytes_in, bytes_out;  // since the latest verb
 
   // construct.cpp
   Item& add(const char* name, HostData data, Action action);
   // Opens the device and does the waits, the first time. A Session must follow.
-  Device& start();
+  SelectedDevice start();
   // Ends a verb: waits, unless the directive is asynchronous.
   void complete();
+  // The same for a directive that launches nothing.
+  void complete_transfers();
   char* allocate_temporary(long bytes, const char* what);
   void count_transfer(bool to_device, const char* name, long bytes);
 
@@ -81,6 +84,7 @@ struct Construct {
   Mapping* find(const Item& wanted);
   [[noreturn]] void fail_absent(const Item& item);
   [[noreturn]] void fail_partly_present(const Item& item, const Mapping& mapping);
+  bool was_mapped_empty(const Item& item);
   void check_pieces(const Item& item, const Mapping& mapping);
 
   // copies.cpp

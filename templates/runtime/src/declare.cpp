@@ -90,7 +90,8 @@ Registered Directive::registered(const char* key) {
     fail("'%s' is used by device code, but is not allocated or has no declare directive", key);
   }
   const Global& global = found->second;
-  void* const address = global.is_c ? const_cast<void*>(global.data.address) : global.descriptor.base_addr;
+  void* const address =
+      global.is_c ? const_cast<void*>(global.data.address) : global.descriptor.base_addr;
   return {global.host_data(), global.lower, address};
 }
 

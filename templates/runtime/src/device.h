@@ -13,7 +13,8 @@
 
 namespace accport::runtime {
 
-// Counters and flags that each queue has ready. The first of each belongs to batched copies.
+// Counters and flags that each queue has ready. The first of each belongs to the runtime's own
+// work.
 constexpr int completion_words = 32;
 
 struct Queue {
@@ -79,10 +80,12 @@ class Device {
   bool running_hooks = false;
   std::recursive_mutex mutex;
   Table table;
-  std::map<char*, long> program_blocks;  // from acc_malloc
+  std::map<char*, long> program_blocks;          // from acc_malloc
   std::map<const char*, long> entered_pointers;  // named with no subarray in enter data
+  std::map<const char*, long> empty_bases;       // of subarrays of no elements in enter data
 
-  // Queues (queues.cpp). An id is an OpenACC async argument that is not negative, or acc_async_sync.
+  // Queues (queues.cpp). An id is an OpenACC async argument that is not negative, or
+  // acc_async_sync.
   Queue& queue(long id);
   Queue* existing_queue(long id);
   const std::vector<Queue*>& queues() const { return queues_; }
@@ -93,6 +96,12 @@ class Device {
   void finish(Queue& queue, bool yield = false);
   void finish_all(bool yield = false);
   bool is_finished(Queue& queue);
+  // Ends a synchronous directive that only sent this many bytes. It may not wait, so anything but
+  // the synchronous queue must catch_up() first.
+  void finish_uploads(long bytes);
+  void catch_up();
+  // The program is getting a device address or a stream.
+  void expose();
   void order_after(Queue& later, Queue& earlier);
   // Records a use of the mapping. A synchronous one first waits for asynchronous ones.
   void use(Queue& queue, Mapping& mapping);
@@ -142,6 +151,8 @@ class Device {
   Lane& lane(int index);
 
   Ticket clock_ = 0;
+  long unfinished_upload_bytes_ = 0;
+  bool is_exposed_ = false;
   std::vector<Queue*> queues_;
   std::map<long, Queue*> queues_by_id_;
   Pool memory_, pinned_;
@@ -154,10 +165,16 @@ class Device {
   std::map<std::pair<const void*, int>, int> occupancy_;
 };
 
+// A device that this thread has selected since the program last ran.
+struct SelectedDevice {
+  Device& device;
+};
+
 // Gives this thread the use of a device. Sessions may nest.
 class Session {
  public:
   explicit Session(Device& device);
+  explicit Session(SelectedDevice selected);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();

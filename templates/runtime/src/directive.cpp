@@ -44,7 +44,7 @@ void run_data_directive(Construct& construct, Step step) {
   if (construct.shares_memory) return;
   const Session session(construct.start());
   move_data(construct, step);
-  construct.complete();
+  construct.complete_transfers();
 }
 
 }  // namespace
@@ -126,7 +126,8 @@ void Directive::leave() {
     construct.return_variables();
     construct.unmap_items();
   });
-  for (Span block : construct.temporaries) device->release(block.start, block.bytes(), construct.queue);
+  for (Span block : construct.temporaries)
+    device->release(block.start, block.bytes(), construct.queue);
   construct.temporaries.clear();
   construct.complete();
 }
@@ -150,6 +151,7 @@ void end_data() {
   stack.pop_back();
   if (construct.usage.calls) construct.usage.seconds -= seconds_now();
   if (construct.device && !construct.device->closed) {
+    backend::select(construct.device->number);
     run_data_directive(construct, [&] { construct.unmap_items(); });
     reselect();
   }
@@ -172,7 +174,6 @@ void Directive::run_waits() {
   if (construct_->waits.empty()) wait();
   if (construct_->shares_memory) return;
   construct_->start();
-  reselect();
 }
 
 void Directive::note_in_order(const char* why) {

@@ -52,8 +52,8 @@ void fail_on_device(const char* activity, const char* reason) {
   fail("%s failed: %s (the latest kernel was launched at %s)", activity, reason, launch);
 }
 
-void end_as_told(const char* message, const char* name, const char* site,
-                                     int status, bool is_failure) {
+void end_as_told(const char* message, const char* name, const char* site, int status,
+                 bool is_failure) {
   if (*site) current_site = site;
   if (is_failure && *name) fail("'%s' %s", name, message);
   if (is_failure) fail("%s", message);

@@ -27,7 +27,8 @@ long affordable_threads(const Device& device, const detail::Needs& needs) {
   const long bytes = needs.thread_bytes + needs.array_reduction_bytes;
   if (bytes == 0) return unlimited;
   long threads = device.scratch_budget() / bytes;
-  // Every copy of a reduced array is filled and summed, so more of them soon cost more than they gain.
+  // Every copy of a reduced array is filled and summed, so more of them soon cost more than they
+  // gain.
   if (needs.array_reduction_bytes) {
     threads = std::min(threads, std::max((32L << 20) / needs.array_reduction_bytes, 8192L));
   }
@@ -88,8 +89,9 @@ long team_width(const backend::Limits& limits, const Launch& launch, long outer,
   if (inner >= many) return outer * limits.warp_size >= capacity ? limits.warp_size : 128;
   long width = power_of_two_above(std::min<long>(inner, block_threads));
   // Once the teams fill the device, narrower ones waste fewer lanes and need cheaper barriers.
-  while (width > 8 && outer * (width / 2) >= capacity && inner < 4 * width) width /= 2;
-  while (width > limits.warp_size && outer * (width / 2) >= capacity && inner < 8 * width) width /= 2;
+  while (width > 1 && outer * (width / 2) >= capacity && inner < 4 * width) width /= 2;
+  while (width > limits.warp_size && outer * (width / 2) >= capacity && inner < 8 * width)
+    width /= 2;
   return width;
 }
 
@@ -113,9 +115,22 @@ Sizes size_teams(const backend::Limits& limits, const Launch& launch, long most_
 
 // Keeps x as whole as it can, so that the blocks that run together touch adjacent memory.
 void cap_blocks(Sizes& sizes, long most) {
-  for (long& blocks : sizes.grid) {
-    blocks = std::clamp(most, 1L, blocks);
-    most /= blocks;
+  most = std::max(most, 1L);
+  long(&grid)[3] = sizes.grid;
+  if (double(grid[0]) * grid[1] * grid[2] <= most) return;
+  const long wanted[3] = {grid[0], grid[1], grid[2]};
+  double fewest_rounds = 0;
+  // Cutting x into a few parts can leave less of the device idle.
+  for (long parts = 1; parts <= 8; parts++) {
+    const long x = divide_up(std::min(wanted[0], most), parts);
+    const long y = std::min(wanted[1], most / x), z = std::min(wanted[2], most / (x * y));
+    const double rounds =
+        double(divide_up(wanted[0], x)) * divide_up(wanted[1], y) * divide_up(wanted[2], z);
+    if (parts > 1 && rounds > 0.9 * fewest_rounds) continue;
+    fewest_rounds = rounds;
+    grid[0] = x;
+    grid[1] = y;
+    grid[2] = z;
   }
 }
 
@@ -136,11 +151,10 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
     const bool has_storage = most_threads != unlimited || needs.team_bytes;
     const bool is_open = std::max({launch.trips[0], launch.trips[1], launch.trips[2]}) >= many &&
                          (is_grid || launch.trips[0] >= many);
-    const bool is_large = double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > device.limits.processors;
+    const bool is_large =
+        double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > device.limits.processors;
     if (is_large && (has_storage || needs.reductions || is_open)) {
-      // A few rounds of blocks even out their finishing times.
-      const long rounds = has_storage ? 1 : 4;
-      cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
+      cap_blocks(sizes, device.resident_blocks(kernel, threads));
     }
   }
   detail::Geometry geometry;

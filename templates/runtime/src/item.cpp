@@ -31,7 +31,8 @@ int take_subscripts(Item& item, char* address, int first) {
   item.extent = Extent::empty;
   if (!item.base) return end;
   char* start = item.base;
-  for (int d = first; d < end; d++) start += dimensions[d].start * long(dimensions[d].element_bytes);
+  for (int d = first; d < end; d++)
+    start += dimensions[d].start * long(dimensions[d].element_bytes);
   Section section(span_of(start, dimensions[end - 1].element_bytes));
   for (int d = end - 1; d >= first; d--) {
     section.repeat(dimensions[d].length, dimensions[d].element_bytes);
@@ -143,7 +144,8 @@ std::string describe(const Item& item) {
                                                : "";
   char place[96];
   if (item.extent == Extent::known) {
-    snprintf(place, sizeof place, "%ld bytes at %p", item.section.bytes(), item.section.span().start);
+    snprintf(place, sizeof place, "%ld bytes at %p", item.section.bytes(),
+             item.section.span().start);
   } else {
     snprintf(place, sizeof place, "at %p", item.base);
   }

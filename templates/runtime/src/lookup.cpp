@@ -13,16 +13,17 @@ Mapping* Construct::named_by(const Construct& construct, const Item& wanted, boo
   Mapping* found = nullptr;
   for (const Item& item : construct.items) {
     if (!item.mapping || (by_name && !is_same_variable(item.name, wanted.name))) continue;
-    const bool matches =
-        wanted.extent == Extent::known
-            ? item.mapping->host.overlaps(wanted.section.span())
-            // A Fortran section does not say which array it came from.
-            : item.base == wanted.base || (by_name && wanted.data.fortran && item.base > wanted.base);
+    const bool matches = wanted.extent == Extent::known
+                             ? item.mapping->host.overlaps(wanted.section.span())
+                             // A Fortran section does not say which array it came from.
+                             : item.base == wanted.base ||
+                                   (by_name && wanted.data.fortran && item.base > wanted.base);
     if (!matches) continue;
     if (found && found != item.mapping) {
-      fail("%s is on the device in separate pieces, but a kernel needs it in one; name one "
-           "section that covers them",
-           describe(wanted).c_str());
+      fail(
+          "%s is on the device in separate pieces, but a kernel needs it in one; name one "
+          "section that covers them",
+          describe(wanted).c_str());
     }
     found = item.mapping;
   }
@@ -37,7 +38,8 @@ Mapping* Construct::find(const Item& wanted) {
   if (known) {
     const Span span = wanted.section.span();
     lowest = table.overlapping(span);
-    if (!lowest || lowest->host.end >= span.end || !table.overlapping({lowest->host.end, span.end})) {
+    if (!lowest || lowest->host.end >= span.end ||
+        !table.overlapping({lowest->host.end, span.end})) {
       return lowest;
     }
   }
@@ -50,6 +52,16 @@ Mapping* Construct::find(const Item& wanted) {
   if (known) fail_partly_present(wanted, *lowest);
   if (Mapping* mapping = table.holding(span_of(wanted.base, 1))) return mapping;
   return table.made_from(wanted.base);
+}
+
+// A subarray of no elements makes no mapping, but a region may still name its pointer.
+bool Construct::was_mapped_empty(const Item& wanted) {
+  for (const Construct* outer : data_stack()) {
+    for (const Item& item : outer->items) {
+      if (item.base == wanted.base && item.extent == Extent::empty) return true;
+    }
+  }
+  return device->empty_bases.count(wanted.base);
 }
 
 void Construct::fail_absent(const Item& item) {

@@ -83,8 +83,9 @@ void Construct::create_mapping(Span span, unsigned long first, unsigned long end
                       leader.section.contiguous() && span.bytes() <= largest_streamed &&
                       std::count(streamed.begin(), streamed.end(), leader.base);
   const long bytes = padding_of(span) + span.bytes();
-  char* const block = pinned ? device->allocate_pinned(bytes)
-                             : device->allocate(bytes, lifetime == Lifetime::compute ? queue : nullptr);
+  char* const block =
+      pinned ? device->allocate_pinned(bytes)
+             : device->allocate(bytes, lifetime == Lifetime::compute ? queue : nullptr);
   if (!block) device->fail_to_allocate(describe(leader).c_str(), bytes);
   Mapping& mapping = device->table.insert(span, leader.base, block + padding_of(span),
                                           pinned ? Storage::pinned : Storage::device);
@@ -94,6 +95,7 @@ void Construct::create_mapping(Span span, unsigned long first, unsigned long end
       std::any_of(begin_items, end_items, [](Item* item) { return !item->section.contiguous(); });
   if (std::any_of(begin_items, end_items, [](Item* item) { return item->zero; })) {
     device->use(*queue, mapping);
+    bytes_in += span.bytes();
     backend::zero(mapping.device, span.bytes(), device->enqueue(*queue));
   }
   const Item* uploaded = nullptr;
@@ -120,7 +122,9 @@ void Construct::find_unmapped(Item& item, Lifetime lifetime) {
     if (item.data.c && item.action != Action::implicit) {
       item.mapping = device->table.holding(span_of(item.base, 1));
     }
-    if (item.mapping && lifetime == Lifetime::dynamic) item.action = Action::attach;
+    if (lifetime != Lifetime::dynamic || !item.data.c) return;
+    if (!item.mapping) device->empty_bases[item.base]++;
+    item.action = Action::attach;
     return;
   }
   const bool exact = item.extent == Extent::known && item.action != Action::attach;
@@ -130,7 +134,8 @@ void Construct::find_unmapped(Item& item, Lifetime lifetime) {
   }
   if (item.mapping || item.action == Action::attach) return;
   item.passes_through = item.action == Action::no_create || device->is_device_address(item.base);
-  if (!item.passes_through && item.action != Action::map) fail_absent(item);
+  if (item.passes_through || item.action == Action::map) return;
+  if (item.extent == Extent::known || !was_mapped_empty(item)) fail_absent(item);
 }
 
 void Construct::note_if_unused(Mapping& mapping) {
@@ -173,14 +178,15 @@ void Construct::widen_to_mapping(Item& item) {
 }
 
 void Construct::find_for_exit(Item& item) {
-  if (item.is_bare_pointer()) {
-    // If enter data named the pointer itself, so does this.
-    const auto entered = device->entered_pointers.find(item.pointer);
-    if (entered != device->entered_pointers.end()) {
-      if (finalize || --entered->second == 0) device->entered_pointers.erase(entered);
-      return;
-    }
-  }
+  const auto count_down = [&](std::map<const char*, long>& counts, const char* address) {
+    const auto entered = counts.find(address);
+    if (entered == counts.end()) return false;
+    if (finalize || --entered->second == 0) counts.erase(entered);
+    return true;
+  };
+  // If enter data named the pointer itself, so does this.
+  if (item.is_bare_pointer() && count_down(device->entered_pointers, item.pointer)) return;
+  if (item.extent != Extent::known) count_down(device->empty_bases, item.base);
   if (item.extent == Extent::unknown) return widen_to_mapping(item);
   if (item.extent == Extent::empty) return;
   item.mapping = device->table.overlapping(item.section.span());

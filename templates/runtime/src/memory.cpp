@@ -25,10 +25,13 @@ void poison(char* address, long bytes) {
 
 }  // namespace
 
-Session::Session(Device& device) : device_(device), outer_(device_in_session) {
-  device.mutex.lock();
+Session::Session(Device& device) : Session(SelectedDevice{device}) {
   if (outer_ != &device) backend::select(device.number);
-  device_in_session = &device;
+}
+
+Session::Session(SelectedDevice selected) : device_(selected.device), outer_(device_in_session) {
+  device_.mutex.lock();
+  device_in_session = &device_;
 }
 
 Session::~Session() {
@@ -138,9 +141,10 @@ void Device::remove(Mapping& mapping) {
 }
 
 void Device::fail_to_allocate(const char* what, long bytes) {
-  fail("out of memory on device %d: %s needs %ld bytes; this program holds %ld, and %ld of %ld are "
-       "free",
-       number, what, bytes, memory_.used_bytes(), backend::free_memory(), limits.memory);
+  fail(
+      "out of memory on device %d: %s needs %ld bytes; this program holds %ld, and %ld of %ld are "
+      "free",
+      number, what, bytes, memory_.used_bytes(), backend::free_memory(), limits.memory);
 }
 
 Span Device::program_block_of(const void* address) {

@@ -22,7 +22,8 @@ class Pool {
     Queue* queue;
   };
 
-  // A pool with no budget keeps nothing and rounds little, so that checking tools see every overrun.
+  // A pool with no budget keeps nothing and rounds little, so that checking tools see every
+  // overrun.
   Pool(void* (*allocate)(long), void (*release)(void*), long budget)
       : allocate_(allocate), release_(release), budget_(budget) {}
 
@@ -67,7 +68,9 @@ class Pool {
   };
 
   char* reserve(long size);
-  Allocation& holder_of(char* address) { return std::prev(allocations_.upper_bound(address))->second; }
+  Allocation& holder_of(char* address) {
+    return std::prev(allocations_.upper_bound(address))->second;
+  }
 
   void* (*allocate_)(long);
   void (*release_)(void*);

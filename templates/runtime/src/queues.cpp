@@ -78,6 +78,10 @@ bool Device::poll(Queue& queue, Queue::Signal signal) {
 void Device::finish(Queue& queue, bool yield) {
   if (!queue.is_busy() && !queue.exposed) return;
   launch_batch(queue, backend::traits.polls);
+  if (backend::traits.polls && queue.signal.ticket != queue.issued && !queue.exposed &&
+      backend::store_when_done(queue.flags, queue.signals + 1, queue.stream)) {
+    queue.signal = {queue.issued, 0, 1, ++queue.signals};
+  }
   const Ticket ticket = clock_;
   const Queue::Signal signal = queue.signal;
   const bool signals = signal.ticket == queue.issued && !queue.exposed;
@@ -86,6 +90,22 @@ void Device::finish(Queue& queue, bool yield) {
   if (!signals || !poll(queue, signal)) backend::synchronize(stream);
   if (yield) mutex.lock();
   retire(queue, ticket);
+}
+
+// Only the runtime's own work can tell whether these bytes have arrived, unless the program has
+// device addresses. So they stay in the batch, and join whatever the device is given next.
+void Device::finish_uploads(long bytes) {
+  unfinished_upload_bytes_ += bytes + 1;
+  if (is_exposed_ || unfinished_upload_bytes_ > 256 << 10) finish(*queues_[0], true);
+}
+
+void Device::catch_up() {
+  if (unfinished_upload_bytes_) finish(*queues_[0]);
+}
+
+void Device::expose() {
+  catch_up();
+  is_exposed_ = true;
 }
 
 void Device::finish_all(bool yield) {
@@ -103,6 +123,7 @@ bool Device::is_finished(Queue& queue) {
 void Device::retire(Queue& queue, Ticket ticket) {
   read_mailbox();
   mark_finished(queue, ticket);
+  if (!queues_[0]->is_busy()) unfinished_upload_bytes_ = 0;
   complete_deliveries();
 }
 
@@ -123,7 +144,8 @@ void Device::read_mailbox() {
   box.printed = 0;
   // The driver prints a kernel's output only when asked to wait.
   for (Queue* queue : queues_) {
-    if (backend::is_idle(queue->stream) || queue->is_synchronous()) backend::synchronize(queue->stream);
+    if (backend::is_idle(queue->stream) || queue->is_synchronous())
+      backend::synchronize(queue->stream);
   }
   if (!box.stopped) return;
   const detail::Mailbox& word = *services_.mailbox;
@@ -141,6 +163,7 @@ void Device::order_after(Queue& later, Queue& earlier) {
 
 void Device::use(Queue& queue, Mapping& mapping) {
   if (queue.is_synchronous()) return finish_users(mapping);
+  catch_up();
   mapping.users |= queue.bit;
   mapping.last_use = clock_ + 1;
 }

@@ -16,9 +16,10 @@ namespace accport::runtime {
 namespace {
 
 constexpr long unchosen = -1;
-constexpr long default_queue = 1L << 40;  // no program names it
+constexpr long default_queue = 0;
 
-// A thread that has made no choice follows the main thread, as OpenMP threads in an MPI rank expect.
+// A thread that has made no choice follows the main thread, as OpenMP threads in an MPI rank
+// expect.
 class Choice {
  public:
   long get(long own) const { return own != unchosen ? own : main_thread_.load(); }
@@ -61,7 +62,9 @@ Hooks& hooks() {
   return once;
 }
 
-acc_device_t own_type() { return backend::traits.is_radeon ? acc_device_radeon : acc_device_nvidia; }
+acc_device_t own_type() {
+  return backend::traits.is_radeon ? acc_device_radeon : acc_device_nvidia;
+}
 
 // acc_device_nvidia names the target's devices whoever made them, so that programs move unchanged.
 bool is_accelerator(acc_device_t type) {
@@ -73,10 +76,10 @@ acc_device_t type_named(const char* name) {
   static const struct {
     const char* name;
     acc_device_t type;
-  } names[] = {{"host", acc_device_host},       {"multicore", acc_device_host},
-               {"default", acc_device_default}, {"*", acc_device_current},
+  } names[] = {{"host", acc_device_host},         {"multicore", acc_device_host},
+               {"default", acc_device_default},   {"*", acc_device_current},
                {"not_host", acc_device_not_host}, {"gpu", acc_device_not_host},
-               {"nvidia", acc_device_nvidia},   {"radeon", acc_device_radeon}};
+               {"nvidia", acc_device_nvidia},     {"radeon", acc_device_radeon}};
   if (!name) return acc_device_current;
   const char* bare = strncasecmp(name, "acc_device_", 11) == 0 ? name + 11 : name;
   for (const auto& known : names) {
@@ -305,23 +308,19 @@ const char* acc_get_property_string(int number, acc_device_t type, acc_device_pr
   return property == acc_property_vendor ? accport::backend::traits.vendor : nullptr;
 }
 
-void acc_init(acc_device_t type) {
-  current_site = __func__;
-  acc_init_device(accport::any_device, type);
-}
+void acc_init(acc_device_t type) { acc_init_device(accport::any_device, type); }
 
-// The device also becomes current, as programs written for OpenACC 1.0 expect.
+// The device also becomes current, as with the init directive.
 void acc_init_device(int number, acc_device_t type) {
+  current_site = "init";
   choose_device(type, number < 0 ? accport::any_device : number);
   if (!is_host_current()) current_device();
 }
 
-void acc_shutdown(acc_device_t type) {
-  current_site = __func__;
-  acc_shutdown_device(accport::any_device, type);
-}
+void acc_shutdown(acc_device_t type) { acc_shutdown_device(accport::any_device, type); }
 
 void acc_shutdown_device(int number, acc_device_t type) {
+  current_site = "shutdown";
   if (means_host(type)) return;
   if (number >= 0) close_device(checked(number));
   for (int each = 0; number < 0 && each < machine().count; each++) close_device(each);
@@ -330,9 +329,7 @@ void acc_shutdown_device(int number, acc_device_t type) {
 
 int acc_on_device(acc_device_t type) { return type == acc_device_host || type == acc_device_none; }
 
-int acc_get_default_async(void) {
-  return chosen_queue == default_queue ? long(acc_async_default) : chosen_queue;
-}
+int acc_get_default_async(void) { return chosen_queue; }
 
 void acc_set_default_async(int async) {
   current_site = __func__;

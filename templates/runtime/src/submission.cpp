@@ -58,7 +58,10 @@ Submission::Submission(Construct& construct, const void* kernel, const Launch& l
     : construct_(construct), kernel_(kernel), first_scratch_(construct.scratch.size()) {
   static_assert(sizeof(Session) <= sizeof session_);
   const Session& device = *new (session_) Session(construct.start());
+  const double start = construct.usage.calls ? seconds_now() : 0;
   device->install_services(launch.services);
+  // Loading a file's kernels is no cost of the region that happens to come first.
+  if (construct.usage.calls) construct.usage.seconds -= seconds_now() - start;
   geometry = choose_geometry(*construct.device, kernel, launch, needs);
   Queue& queue = *construct.queue;
   signals_ = backend::traits.polls && queue.is_synchronous() && needs.reductions > 0 &&

@@ -44,9 +44,9 @@ struct Mapping {
 
   // The address need not lie inside the mapping.
   char* device_of(const void* address) const {
-    return reinterpret_cast<char*>(reinterpret_cast<unsigned long>(device) +
-                                   (reinterpret_cast<unsigned long>(address) -
-                                    reinterpret_cast<unsigned long>(host.start)));
+    return reinterpret_cast<char*>(
+        reinterpret_cast<unsigned long>(device) +
+        (reinterpret_cast<unsigned long>(address) - reinterpret_cast<unsigned long>(host.start)));
   }
   bool is_unused() const { return structured == 0 && dynamic == 0 && !permanent; }
   void escape() {

@@ -30,8 +30,7 @@ std::string sizes(const unsigned (&axes)[3]) {
 }
 
 std::string queue_name(long queue) {
-  if (queue == acc_async_sync) return "sync";
-  return queue == int(queue) ? std::to_string(queue) : "default";
+  return queue == acc_async_sync ? "sync" : std::to_string(queue);
 }
 
 const char* verdict(const Usage& usage, double overhead) {

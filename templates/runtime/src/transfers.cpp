@@ -14,12 +14,12 @@ namespace accport::runtime {
 namespace {
 
 constexpr long largest_batched = 64 << 10;
-constexpr long smallest_bulk = 2 << 20;
+constexpr long smallest_bulk = 512 << 10;
 // An asynchronous copy up to this size is staged whole, so that the host need not wait for it.
 constexpr long largest_staged = 64 << 20;
 constexpr long lane_bytes = 2 << 20;
 
-int threads_for(long bytes) { return std::clamp(bytes >> 19, 1L, settings().copy_threads); }
+int threads_for(long bytes) { return std::clamp(bytes >> 18, 1L, settings().copy_threads); }
 
 void copy_on_host(char* target, const char* source, long bytes) {
   if (bytes < smallest_bulk) {
@@ -36,7 +36,7 @@ void copy_on_host(char* target, const char* source, long bytes) {
 // Splits a plane into parts that suit one staging block each.
 template <class Visit>
 void for_each_part(Plane plane, Visit visit) {
-  const long rows = plane.run > largest_batched ? 1 : smallest_bulk / plane.run;
+  const long rows = plane.run > largest_batched ? 1 : lane_bytes / plane.run;
   for (long row = 0; row < plane.rows; row += rows) {
     const long offset = row * plane.pitch;
     visit(Plane{plane.start + offset, plane.run, std::min(rows, plane.rows - row), plane.pitch},
@@ -132,7 +132,7 @@ bool Device::copy_in_bulk(Queue& queue, char* device, Span host, bool to_device)
   finish(queue);
   const int threads = threads_for(bytes);
   for (int i = 0; i < threads; i++) lane(i);
-  Chunks chunks{bytes, std::clamp(bytes / threads / 4 & -4096L, 256L << 10, lane_bytes), {0}};
+  Chunks chunks{bytes, std::clamp(bytes / threads / 4 & -4096L, 64L << 10, lane_bytes), {0}};
   const char* const site = current_site;
   run_on_workers(threads, [&](int i) {
     current_site = site;

@@ -1,4 +1,5 @@
-// The backend of the cpu target: two small devices with memory of their own, whose work runs at once.
+// The backend of the cpu target: two small devices with memory of their own, whose work runs at
+// once.
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +30,8 @@ long memory_size() {
 
 long chosen_warp_size() {
   const long size = runtime::number_from_environment("ACCPORT_WARP_SIZE", 32);
-  if (size != 32 && size != 64) runtime::fail("ACCPORT_WARP_SIZE is %ld; it must be 32 or 64", size);
+  if (size != 32 && size != 64)
+    runtime::fail("ACCPORT_WARP_SIZE is %ld; it must be 32 or 64", size);
   return size;
 }
 
@@ -56,7 +58,9 @@ Limits limits(int) {
   return {2, 512, emulator::warp_size, {5, 3, 2}, memory_size()};
 }
 
-long free_memory() { return memory_size() - __atomic_load_n(allocated_bytes + selected, __ATOMIC_RELAXED); }
+long free_memory() {
+  return memory_size() - __atomic_load_n(allocated_bytes + selected, __ATOMIC_RELAXED);
+}
 
 void* allocate(long bytes) {
   void* const address = bytes <= free_memory() ? allocate_aligned(bytes) : nullptr;
@@ -106,10 +110,16 @@ void copy_segments(const Segment* segments, int count, detail::Completion comple
   if (completion.flag) *completion.flag = completion.ticket;
 }
 
+bool store_when_done(volatile unsigned long* flag, unsigned long value, Stream) {
+  *flag = value;
+  return true;
+}
+
 void install(const detail::Services*, const detail::Services&) {}
 int resident_blocks(const void*, int) { return 2; }
 
-void launch(const void*, const detail::Geometry& geometry, const detail::Arguments& arguments, Stream) {
+void launch(const void*, const detail::Geometry& geometry, const detail::Arguments& arguments,
+            Stream) {
   emulator::run_grid(geometry, arguments);
 }
 

@@ -149,7 +149,8 @@ class Scheduler {
     yield();
   }
 
-  const bool backwards_ = getenv("ACCPORT_CPU_ORDER") && strcmp(getenv("ACCPORT_CPU_ORDER"), "reverse") == 0;
+  const bool backwards_ =
+      getenv("ACCPORT_CPU_ORDER") && strcmp(getenv("ACCPORT_CPU_ORDER"), "reverse") == 0;
   detail::Arguments arguments_;
   unsigned threads_, started_, finished_;
   Fiber host_, fibers_[block_threads];

@@ -1,4 +1,5 @@
 // The backend for CUDA and HIP, whose interfaces differ in little but a prefix.
+#include <dlfcn.h>
 #include <stdio.h>
 
 #include "../backend.h"
@@ -53,7 +54,8 @@ Memory memory_at(const void* address) {
     return Memory::pageable;
   }
 #if defined(ACCPORT_HIP) && HIP_VERSION_MAJOR < 6
-  return found.memoryType == hipMemoryTypeHost && !found.isManaged ? Memory::pinned : Memory::device;
+  return found.memoryType == hipMemoryTypeHost && !found.isManaged ? Memory::pinned
+                                                                   : Memory::device;
 #else
   if (found.type == GPU(MemoryTypeUnregistered)) return Memory::pageable;
   return found.type == GPU(MemoryTypeHost) ? Memory::pinned : Memory::device;
@@ -106,7 +108,8 @@ void launch_copy(const Segment* segments, int count, detail::Completion completi
   const unsigned blocks = min((largest - 1) / (8 * block_threads) + 1, 64L);
   void* arguments[] = {&list, &completion};
   launch(reinterpret_cast<const void*>(copy_segments_kernel<Capacity>),
-         {{blocks, unsigned(count), 1}, {block_threads, 1, 1}}, {arguments, nullptr, nullptr}, stream);
+         {{blocks, unsigned(count), 1}, {block_threads, 1, 1}}, {arguments, nullptr, nullptr},
+         stream);
 }
 
 long attribute(GPU(Error_t) status, const int& value) {
@@ -158,7 +161,10 @@ Limits limits(int device) {
   };
   size_t free, total;
   check(GPU(MemGetInfo)(&free, &total), "opening the device");
-  return {ask(processors), ask(threads), ask(warp), {(1L << 31) / block_threads - 1, 65535, 65535},
+  return {ask(processors),
+          ask(threads),
+          ask(warp),
+          {(1L << 31) / block_threads - 1, 65535, 65535},
           long(total)};
 }
 
@@ -176,7 +182,8 @@ void* allocate(long bytes) {
 void* allocate_pinned(long bytes) {
   void* address;
 #ifdef ACCPORT_HIP
-  return allocated(hipHostMalloc(&address, bytes, hipHostMallocMapped | hipHostMallocCoherent), address);
+  return allocated(hipHostMalloc(&address, bytes, hipHostMallocMapped | hipHostMallocCoherent),
+                   address);
 #else
   return allocated(cudaHostAlloc(&address, bytes, cudaHostAllocMapped), address);
 #endif
@@ -197,13 +204,16 @@ bool is_pinned(const void* address) { return memory_at(address) == Memory::pinne
 
 Stream create_stream(bool independent) {
   GPU(Stream_t) stream;
-  check(GPU(StreamCreateWithFlags)(&stream, independent ? GPU(StreamNonBlocking) : GPU(StreamDefault)),
+  check(GPU(StreamCreateWithFlags)(&stream,
+                                   independent ? GPU(StreamNonBlocking) : GPU(StreamDefault)),
         "creating a queue");
   return stream;
 }
 
 void destroy_stream(Stream stream) { check(GPU(StreamDestroy)(native(stream)), "closing a queue"); }
-void synchronize(Stream stream) { check(GPU(StreamSynchronize)(native(stream)), "work on the device"); }
+void synchronize(Stream stream) {
+  check(GPU(StreamSynchronize)(native(stream)), "work on the device");
+}
 void synchronize_device() { check(GPU(DeviceSynchronize)(), "work on the device"); }
 
 bool is_idle(Stream stream) {
@@ -223,18 +233,23 @@ Event create_event(bool timed) {
   return event;
 }
 
-void destroy_event(Event event) { check(GPU(EventDestroy)(native_event(event)), "freeing an event"); }
+void destroy_event(Event event) {
+  check(GPU(EventDestroy)(native_event(event)), "freeing an event");
+}
 void record(Event event, Stream stream) {
   check(GPU(EventRecord)(native_event(event), native(stream)), "work on the device");
 }
 void make_wait(Stream stream, Event event) {
   check(GPU(StreamWaitEvent)(native(stream), native_event(event), 0), "work on the device");
 }
-void wait_for(Event event) { check(GPU(EventSynchronize)(native_event(event)), "work on the device"); }
+void wait_for(Event event) {
+  check(GPU(EventSynchronize)(native_event(event)), "work on the device");
+}
 
 double seconds_between(Event start, Event end) {
   float milliseconds;
-  check(GPU(EventElapsedTime)(&milliseconds, native_event(start), native_event(end)), "timing a kernel");
+  check(GPU(EventElapsedTime)(&milliseconds, native_event(start), native_event(end)),
+        "timing a kernel");
   return milliseconds / 1e3;
 }
 
@@ -247,9 +262,24 @@ void zero(void* target, long bytes, Stream stream) {
 }
 
 // A launch costs more the more bytes its arguments take.
-void copy_segments(const Segment* segments, int count, detail::Completion completion, Stream stream) {
+void copy_segments(const Segment* segments, int count, detail::Completion completion,
+                   Stream stream) {
   if (count <= 6) return launch_copy<6>(segments, count, completion, stream);
   launch_copy<most_segments>(segments, count, completion, stream);
+}
+
+// Only the driver API has this. Looking it up spares programs from linking the driver's library.
+bool store_when_done([[maybe_unused]] volatile unsigned long* flag,
+                     [[maybe_unused]] unsigned long value, [[maybe_unused]] Stream stream) {
+#ifdef ACCPORT_HIP
+  return false;
+#else
+  using Write = int (*)(Stream, volatile void*, unsigned long, unsigned);
+  static void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  static const auto write =
+      reinterpret_cast<Write>(driver ? dlsym(driver, "cuStreamWriteValue64_v2") : nullptr);
+  return write && write(stream, flag, value, 0) == 0;
+#endif
 }
 
 void install(const detail::Services* variable, const detail::Services& value) {
@@ -268,12 +298,13 @@ int resident_blocks(const void* kernel, int threads) {
   return blocks;
 }
 
-void launch(const void* kernel, const detail::Geometry& geometry, const detail::Arguments& arguments,
-            Stream stream) {
+void launch(const void* kernel, const detail::Geometry& geometry,
+            const detail::Arguments& arguments, Stream stream) {
   const unsigned *grid = geometry.grid, *block = geometry.block;
-  check(GPU(LaunchKernel)(kernel, dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]),
-                          arguments.addresses, 0, native(stream)),
-        "the launch");
+  check(
+      GPU(LaunchKernel)(kernel, dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]),
+                        arguments.addresses, 0, native(stream)),
+      "the launch");
 }
 
 }  // namespace accport::backend
