@@ -268,7 +268,8 @@ impl<'t, 'a> Construction<'t, 'a> {
         let is_plain_scalar = ty.is_scalar() && !object.target && sharing != Sharing::Clause;
         let live_out = is_written && !is_copy && !only_copies && (!is_plain_scalar || self.need(object) != Need::No);
         let is_read = self.liveness.is_exposed(object) || self.liveness.is_exposed(Object::variable(symbol));
-        let is_open = ty.is_pointer() || ty.as_array().is_some_and(|array| array.layout == Layout::AssumedSize);
+        let is_open = matches!(ty, Type::Pointer(_) | Type::Row { length: None, .. })
+            || ty.as_array().is_some_and(|array| array.layout == Layout::AssumedSize);
         let leads_on = super::overlap::holds_pointer(self.unit, stored_type(ty))
             || self.in_clauses.contains(&symbol) && ty.is_scalar();
         VariableFacts {

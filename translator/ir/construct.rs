@@ -2,7 +2,7 @@
 //!
 //! What the host evaluates is kept as text in the host's language, so it need not be understood.
 
-use super::{Expr, HostName, Place, Stmt, SymbolId};
+use super::{Expr, HostName, Place, Stmt, SymbolId, Type};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -265,8 +265,21 @@ pub enum HostForm {
     Object,
     /// A C pointer with no subarray: it stands for its target.
     Pointer,
+    /// A C array that is declared with no length. Like a pointer, it tells only where the data starts.
+    OpenArray,
     /// A C subarray, outermost dimension first.
     Subarray(Vec<HostSpan>),
+}
+
+impl HostForm {
+    /// For a C variable or member with no subarray.
+    pub fn of_c(ty: &Type) -> HostForm {
+        match ty {
+            Type::Pointer(_) => HostForm::Pointer,
+            Type::Row { length: None, .. } => HostForm::OpenArray,
+            _ => HostForm::Object,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -265,8 +265,7 @@ impl Binder<'_, '_> {
         let ty = &self.variable(symbol).ty;
         let form = match self.planner.unit.language {
             Language::Fortran => HostForm::Fortran { member: None },
-            Language::C if ty.is_pointer() => HostForm::Pointer,
-            Language::C => HostForm::Object,
+            Language::C => HostForm::of_c(ty),
         };
         let passing = Passing::Data { data: HostData { text, form }, element: Some(ty.element().clone()) };
         Some(Handle::Argument(self.arguments.add(&self.host_argument(symbol), passing, import)))

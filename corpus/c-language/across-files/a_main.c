@@ -33,13 +33,14 @@ int main(void)
     for (int i = 0; i < N; i++) {
         got[i] = weight(bodies[i], i % 3) + grams(&bodies[i]) + factor(i) + triangle(i % 5) + gravity;
         bound += where();
+        lifts[i] = i;
     }
     for (int i = 0; i < N; i++)
         if (got[i] != weight(bodies[i], i % 3) + grams(&bodies[i]) + factor(i) + triangle(i % 5) + gravity) return 1;
 #ifdef _OPENACC
     if (bound != N) return 2;
 #endif
-    if (tally() != 1 || tally() != 2 || on_device() != 1) return 3;
+    if (tally() != 1 || tally() != 2 || on_device() != 1 || lifts[N - 1] != N - 1) return 3;
     puts("ok");
     return 0;
 }

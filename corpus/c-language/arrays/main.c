@@ -6,7 +6,7 @@
 #define CHECK(holds) do { if (!(holds)) return printf("line %d\n", __LINE__), 1; } while (0)
 typedef double vector[3];
 static float cube[4][5][6];
-int width = 11;
+int width = 11, depth = 6;
 
 static void fixed(double a[N][M], const double b[restrict N])
 {
@@ -18,7 +18,7 @@ static void fixed(double a[N][M], const double b[restrict N])
 static double trace(int rows, int columns, double a[rows][columns])
 {
     double sum = sizeof *a / sizeof **a;
-    for (int i = 0; i < rows && i < columns; i++) sum += a[i][i];
+    for (columns = rows; columns--;) sum += a[columns][columns];
     return sum;
 }
 
@@ -41,6 +41,8 @@ static double heap_sum(int n)
     free(work), free(zeros);
     return sum + sizeof work;
 }
+
+static float corner(float plane[][depth]) { return plane[4][depth - 1]; }
 
 static double varying(int n, int m, double a[n][m])
 {
@@ -95,6 +97,9 @@ int main(void)
     CHECK(sum == 657 && v[36][0] == -36 && cube[2][4][5] == 10);
 #pragma acc kernels copy(cube[3][1:2][0:6])
     for (int k = 0; k < 6; k++) cube[3][2][k] = k;
+#pragma acc serial copy(cube)
+    cube[0][0][0] = corner(cube[2]);
+    CHECK(cube[0][0][0] == 10);
     CHECK(cube[3][2][5] == 5);
     puts("ok");
     return 0;

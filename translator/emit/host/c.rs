@@ -83,8 +83,11 @@ impl<'a> C<'a> {
 
     fn describe(data: &HostData) -> String {
         let text = &data.text;
-        let HostForm::Subarray(spans) = &data.form else {
-            return format!("ACCPORT_{}({text})", if data.form == HostForm::Pointer { "POINTER" } else { "OBJECT" });
+        let spans = match &data.form {
+            HostForm::Subarray(spans) => spans,
+            HostForm::Pointer => return format!("ACCPORT_POINTER({text})"),
+            HostForm::OpenArray => return format!("ACCPORT_POINTER((__typeof__(&({text})[0])){{{text}}})"),
+            _ => return format!("ACCPORT_OBJECT({text})"),
         };
         let mut element = if text.starts_with(['*', '(']) { format!("({text})") } else { text.clone() };
         let spans = spans.iter().map(|span| {

@@ -56,6 +56,7 @@ struct Frame<'a> {
     out: Vec<Stmt>,
     /// Postfix increments that wait for the next sequence point.
     deferred: Vec<Stmt>,
+    in_parameters: bool,
     in_atomic: bool,
     /// How many of the loops that come next a directive covers.
     directed_loops: usize,
@@ -77,6 +78,7 @@ impl<'a> Frame<'a> {
             result: Type::Void,
             out: Vec::new(),
             deferred: Vec::new(),
+            in_parameters: false,
             in_atomic: false,
             directed_loops: 0,
             uncounted: HashMap::new(),

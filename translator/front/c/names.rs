@@ -186,7 +186,8 @@ impl Lowerer<'_> {
     fn file_variable(&mut self, name: &ast::Name, declared: &Qualified) -> SymbolId {
         let file = Rc::clone(&self.frame.file);
         let is_static = file.outline.is_static(&name.text);
-        let earlier = match self.lookup_in_file(&name.text) {
+        let own = self.lookup_in_file(&name.text);
+        let earlier = match own {
             Some(Binding::Variable(symbol)) => Some(symbol),
             _ => self.externals.get(&name.text).copied().filter(|_| !is_static),
         };
@@ -200,7 +201,14 @@ impl Lowerer<'_> {
         }
         let known = &mut self.unit.symbols[symbol];
         known.declared |= file.declared.contains(&name.text);
-        if matches!((&known.ty, &declared.ty), (Type::Row { length: None, .. }, Type::Row { .. })) {
+        // Glue sees an array with the length, or the lack of one, that the translated file gives it.
+        let is_open = matches!(known.ty, Type::Row { length: None, .. });
+        if file.id == 0
+            && (own.is_none() || is_open)
+            && known.ty.is_array()
+            && known.ty.indexed() == declared.ty.indexed()
+            && !declared.ty.bounds().iter().any(|length| length.kind == ExprKind::Absent)
+        {
             known.ty = declared.ty.clone();
         }
         symbol

@@ -1,5 +1,6 @@
 //! Finds and lowers the functions that device code calls.
 
+use super::expr::calls_routine;
 use super::file::{File, Held};
 use super::names::Binding;
 use super::syntax::Function;
@@ -7,9 +8,12 @@ use super::usage::Usage;
 use super::{Lowered, Lowerer, invalid, unsupported};
 use crate::front::directive::Directive;
 use crate::ir::{Diagnostic, Expr, ExprKind, Language, Place, Routine, RoutineId, RoutineLevel, Type};
+use crate::ir::{StmtKind, Storage, Symbol, SymbolId};
+use crate::source::Source;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Debug, Default)]
 pub struct Routines {
@@ -63,7 +67,7 @@ impl<'a> Lowerer<'a> {
         found
     }
 
-    fn other_file(&mut self, source: std::sync::Arc<crate::source::Source>) -> Rc<File<'a>> {
+    fn other_file(&mut self, source: Arc<Source>) -> Rc<File<'a>> {
         if let Some(known) = self.files.iter().find(|file| file.source.path == source.path) {
             return Rc::clone(known);
         }
@@ -163,26 +167,54 @@ impl<'a> Lowerer<'a> {
         }
         self.check_type(&result, "the result", &place)?;
         (self.frame.on_device, self.frame.result) = (true, result.clone());
-        let mut parameters = Vec::new();
-        for parameter in &function.parameters {
-            parameters.extend(self.parameter(parameter)?);
-        }
-        for symbol in parameters.iter().map(|parameter| &self.unit.symbols[*parameter]) {
-            self.check_type(&symbol.ty, &format!("`{}`", symbol.name), &symbol.place)?;
-        }
-        if let Some(length) = self.frame.out.first() {
-            return Err(unsupported(&length.place, "an array parameter whose length may change during the call"));
-        }
+        let parameters = self.routine_parameters(&function)?;
         let name = self.frame.function.clone();
         let level = file.routine_directive(&name).map(Directive::routine_level).or(level);
         let routine = self.unit.routines.alloc(Routine { name, place, parameters, result, body: Vec::new(), level });
         self.routines.lowered.insert((file.id, item), Ok(routine));
-        let body = self.device_body(&function.range, |this| this.statements(&function.body))?;
+        let parameters = self.unit.routines[routine].parameters.clone();
+        let lengths = Vec::from_iter(parameters.iter().flat_map(|each| self.unit.symbols[*each].ty.bounds()).cloned());
+        let body = self.device_body(&function.range, |this| {
+            parameters.iter().for_each(|parameter| this.keep_length(*parameter, &lengths));
+            this.statements(&function.body)
+        })?;
+        if let Some(length) = lengths.iter().find(|length| calls_routine(length) || self.assigns_to(&body, length)) {
+            return Err(unsupported(&length.place, "an array parameter whose length may change during the call"));
+        }
         if !self.writes_outside(&body) {
             self.routines.harmless.insert(routine);
         }
         self.unit.routines[routine].body = body;
         Ok(routine)
+    }
+
+    fn routine_parameters(&mut self, function: &Function) -> Lowered<Vec<SymbolId>> {
+        let mut parameters = Vec::new();
+        self.frame.in_parameters = true;
+        for parameter in &function.parameters {
+            parameters.extend(self.parameter(parameter)?);
+        }
+        self.frame.in_parameters = false;
+        for symbol in parameters.iter().map(|parameter| &self.unit.symbols[*parameter]) {
+            self.check_type(&symbol.ty, &format!("`{}`", symbol.name), &symbol.place)?;
+        }
+        match self.frame.out.first() {
+            Some(effect) => Err(unsupported(&effect.place, "a side effect in the length of a parameter")),
+            None => Ok(parameters),
+        }
+    }
+
+    /// Gives the body a copy of a parameter that it changes, if the lengths of other parameters depend on it.
+    fn keep_length(&mut self, parameter: SymbolId, lengths: &[Expr]) {
+        let original = self.unit.symbols[parameter].clone();
+        let uses = self.frame.usage.get(&original.name);
+        if (uses.changed || uses.address_taken) && lengths.iter().any(|length| length.mentions(parameter)) {
+            let copy = self.unit.symbols.alloc(Symbol { storage: Storage::Local, ..original.clone() });
+            *self.info(copy) = self.info(parameter).clone();
+            self.bind(&original.name, Binding::Variable(copy));
+            self.emit(StmtKind::Declare(copy), &original.place);
+            self.assign(self.unit.variable(copy, &original.place), self.unit.variable(parameter, &original.place));
+        }
     }
 
     /// Whether an expression calls a routine that may write more than its own variables.

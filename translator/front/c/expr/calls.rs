@@ -62,7 +62,18 @@ impl Lowerer<'_> {
         let name = self.callee_name(function, place)?;
         match (name, arguments) {
             ("__builtin_expect" | "__builtin_assume_aligned", [value, ..]) => return self.value(value),
-            ("__builtin_tgmath", _) => return self.generic_call(arguments, place),
+            // The `tgmath.h` of gcc lists the candidates and then the arguments; that of clang overloads one name.
+            ("__builtin_tgmath", _) => {
+                let named = arguments.iter().map_while(|part| part.as_name().filter(|name| self.local(name).is_none()));
+                let candidates = Vec::from_iter(named.map_while(library::function));
+                return self.generic_call(&candidates, &arguments[candidates.len()..], place);
+            }
+            ("__tg_promote", [value]) => {
+                return self.value(value).map(|value| cast(value.clone(), &library::fractional(&value)));
+            }
+            _ if name.starts_with("__tg_") => {
+                return self.generic_call(&library::forms(&name["__tg_".len()..]), arguments, place);
+            }
             _ => {}
         }
         if !self.frame.on_device && (library::function(name).is_none() || self.is_users(name)) {
@@ -78,13 +89,13 @@ impl Lowerer<'_> {
         }
     }
 
-    /// gcc's `tgmath.h` lists the candidates and then the arguments.
-    fn generic_call(&mut self, parts: &[ast::Expr], place: &Place) -> Lowered<Expr> {
-        let candidates = Vec::from_iter(parts.iter().map_while(|part| {
-            let name = part.as_name().filter(|name| self.local(name).is_none())?;
-            library::function(name)
-        }));
-        let arguments = self.values(&parts[candidates.len()..])?;
+    fn generic_call(
+        &mut self,
+        candidates: &[&library::Function],
+        arguments: &[ast::Expr],
+        place: &Place,
+    ) -> Lowered<Expr> {
+        let arguments = self.values(arguments)?;
         // A real argument also suits a function that has only complex forms.
         let widened = Vec::from_iter(arguments.iter().map(|value| match value.ty {
             Type::Real(bytes) => cast(value.clone(), &Type::Complex(bytes)),

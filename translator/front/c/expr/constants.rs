@@ -5,12 +5,12 @@ use super::super::syntax as ast;
 use crate::ir::{BinaryOp, Expr, ExprKind, Type, UnaryOp};
 
 impl Lowerer<'_> {
-    pub(in super::super) fn constant(&mut self, written: &ast::Expr) -> Option<i128> {
+    pub(in crate::front::c) fn constant(&mut self, written: &ast::Expr) -> Option<i128> {
         self.host_value(written).and_then(|value| self.evaluate(&value))
     }
 
     /// Knows conditions and casts of real literals, which [`Expr::constant`] does not.
-    pub(in super::super) fn evaluate(&self, expr: &Expr) -> Option<i128> {
+    pub(in crate::front::c) fn evaluate(&self, expr: &Expr) -> Option<i128> {
         let literal = |operand: &Expr| Some(Expr::int(self.evaluate(operand)?, operand.ty.clone(), &expr.place));
         let kind = match &expr.kind {
             _ if !expr.ty.is_integer() && expr.ty != Type::Bool => return None,
@@ -54,7 +54,7 @@ impl Lowerer<'_> {
     }
 
     /// A literal if the value is known.
-    pub(in super::super) fn folded(&self, expr: Expr) -> Expr {
+    pub(in crate::front::c) fn folded(&self, expr: Expr) -> Expr {
         match self.evaluate(&expr) {
             Some(value) => Expr::int(value, expr.ty, &expr.place),
             None => expr,

@@ -80,7 +80,7 @@ pub fn cast(value: Expr, ty: &Type) -> Expr {
 
 impl Lowerer<'_> {
     /// As by assignment or by a cast.
-    pub(in super::super) fn converted(&self, value: Expr, ty: &Type) -> Lowered<Expr> {
+    pub(in crate::front::c) fn converted(&self, value: Expr, ty: &Type) -> Lowered<Expr> {
         let fractional = |ty: &Type| matches!(ty, Type::Real(_) | Type::Complex(_));
         let mixes = value.ty.is_pointer() && fractional(ty) || fractional(&value.ty) && ty.is_pointer();
         if value.ty == *ty || value.ty.is_scalar() && ty.is_scalar() && !mixes {
@@ -90,19 +90,19 @@ impl Lowerer<'_> {
         Err(invalid(&value.place, "this value cannot be converted to the type that is needed"))
     }
 
-    pub(in super::super) fn bit_width(&self, value: &Expr) -> Option<u32> {
+    pub(in crate::front::c) fn bit_width(&self, value: &Expr) -> Option<u32> {
         let ExprKind::Member { base, field } = &value.kind else { return None };
         let Type::Record(record) = base.ty else { return None };
         self.unit.records[record].fields[*field].bits
     }
 
-    pub(in super::super) fn promoted(&self, value: Expr) -> Expr {
+    pub(in crate::front::c) fn promoted(&self, value: Expr) -> Expr {
         let narrow = matches!(value.ty, Type::Bool | Type::Char | Type::Int(..4) | Type::Unsigned(..4));
         if narrow || self.bit_width(&value).is_some_and(|bits| bits < 32) { cast(value, &Type::INT) } else { value }
     }
 
     /// Brings two numbers to their common type.
-    pub(in super::super) fn balanced(&self, left: Expr, right: Expr) -> Lowered<(Expr, Expr)> {
+    pub(in crate::front::c) fn balanced(&self, left: Expr, right: Expr) -> Lowered<(Expr, Expr)> {
         if let Some(other) = [&left, &right].into_iter().find(|operand| !is_arithmetic(&operand.ty)) {
             return Err(invalid(&other.place, "a number is needed here"));
         }

@@ -10,16 +10,16 @@ pub fn calls_routine(expr: &Expr) -> bool {
 }
 
 impl Lowerer<'_> {
-    pub(in super::super) fn emit(&mut self, kind: StmtKind, place: &Place) {
+    pub(in crate::front::c) fn emit(&mut self, kind: StmtKind, place: &Place) {
         self.frame.out.push(Stmt::new(kind, place));
     }
 
-    pub(in super::super) fn assign(&mut self, target: Expr, value: Expr) {
+    pub(in crate::front::c) fn assign(&mut self, target: Expr, value: Expr) {
         self.frame.out.push(Stmt::assign(target, value));
     }
 
     /// Builds a statement list of its own.
-    pub(in super::super) fn collect<T>(
+    pub(in crate::front::c) fn collect<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<(Vec<Stmt>, T)> {
@@ -31,14 +31,14 @@ impl Lowerer<'_> {
     }
 
     /// Emits a statement and then its postfix increments.
-    pub(in super::super) fn full<T>(&mut self, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+    pub(in crate::front::c) fn full<T>(&mut self, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         let (list, result) = self.collect(work)?;
         self.frame.out.extend(list);
         Ok(result)
     }
 
     /// A value with a sequence point after it.
-    pub(in super::super) fn sequenced(&mut self, work: impl FnOnce(&mut Self) -> Lowered<Expr>) -> Lowered<Expr> {
+    pub(in crate::front::c) fn sequenced(&mut self, work: impl FnOnce(&mut Self) -> Lowered<Expr>) -> Lowered<Expr> {
         self.full(|this| {
             let value = work(this)?;
             Ok(if this.frame.deferred.is_empty() { value } else { this.temporary("value", value) })
@@ -53,18 +53,18 @@ impl Lowerer<'_> {
     }
 
     /// Lowers for the type alone.
-    pub(in super::super) fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+    pub(in crate::front::c) fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
         Ok(self.detached(work)?.1)
     }
 
     /// An expression with no side effect and no call of the user's functions.
-    pub(in super::super) fn host_value(&mut self, expr: &ast::Expr) -> Option<Expr> {
+    pub(in crate::front::c) fn host_value(&mut self, expr: &ast::Expr) -> Option<Expr> {
         let (effects, value) = self.detached(|this| this.value(expr)).ok()?;
         let is_plain = effects.is_empty() && !value.any(&|part| part.kind == ExprKind::Absent);
         is_plain.then(|| self.promoted(value))
     }
 
-    pub(in super::super) fn new_temporary(&mut self, name: &str, ty: Type, place: &Place) -> SymbolId {
+    pub(in crate::front::c) fn new_temporary(&mut self, name: &str, ty: Type, place: &Place) -> SymbolId {
         let mut symbol = Symbol::new(name, ty, Storage::Temporary, place);
         let is_scalar = symbol.ty.is_scalar();
         symbol.aliasing = match symbol.ty {
@@ -77,20 +77,20 @@ impl Lowerer<'_> {
         symbol
     }
 
-    pub(in super::super) fn empty_temporary(&mut self, name: &str, ty: Type, place: &Place) -> Expr {
+    pub(in crate::front::c) fn empty_temporary(&mut self, name: &str, ty: Type, place: &Place) -> Expr {
         let symbol = self.new_temporary(name, ty, place);
         self.emit(StmtKind::Declare(symbol), place);
         self.unit.variable(symbol, place)
     }
 
-    pub(in super::super) fn temporary(&mut self, name: &str, value: Expr) -> Expr {
+    pub(in crate::front::c) fn temporary(&mut self, name: &str, value: Expr) -> Expr {
         let variable = self.empty_temporary(name, value.ty.clone(), &value.place);
         self.assign(variable.clone(), value);
         variable
     }
 
     /// A value that may be used more than once, and after other statements.
-    pub(in super::super) fn settled(&mut self, name: &str, value: Expr) -> Expr {
+    pub(in crate::front::c) fn settled(&mut self, name: &str, value: Expr) -> Expr {
         let is_literal = matches!(value.kind, ExprKind::Int(_) | ExprKind::Real(_));
         if is_literal || self.is_private(&value) { value } else { self.temporary(name, value) }
     }
@@ -100,7 +100,7 @@ impl Lowerer<'_> {
     }
 
     /// Lowers an expression whose value is not used.
-    pub(in super::super) fn effect(&mut self, expr: &ast::Expr) -> Lowered<()> {
+    pub(in crate::front::c) fn effect(&mut self, expr: &ast::Expr) -> Lowered<()> {
         let place = self.place(&expr.range);
         let side = |this: &mut Self, side: Option<&ast::Expr>| -> Lowered<Vec<Stmt>> {
             Ok(this.collect(|this| side.map_or(Ok(()), |side| this.effect(side)))?.0)

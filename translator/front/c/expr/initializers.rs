@@ -38,7 +38,7 @@ fn zero(ty: &Type, place: &Place) -> Expr {
 
 impl Lowerer<'_> {
     /// Gives `[]` the length that the initialiser implies.
-    pub(in super::super) fn completed_type(&mut self, ty: Type, initializer: &Initializer) -> Type {
+    pub(in crate::front::c) fn completed_type(&mut self, ty: Type, initializer: &Initializer) -> Type {
         let Type::Row { element, length: None } = &ty else { return ty };
         let place = self.place(initializer.range());
         if let Ok(Filling::Parts(parts)) = self.unevaluated(|this| this.filling(&ty, initializer)) {
@@ -47,7 +47,7 @@ impl Lowerer<'_> {
         Type::Row { element: element.clone(), length: Some(Box::new(Expr::new(ExprKind::Absent, Type::LONG, &place))) }
     }
 
-    pub(in super::super) fn initialize(&mut self, target: Expr, initializer: &Initializer) -> Lowered<()> {
+    pub(in crate::front::c) fn initialize(&mut self, target: Expr, initializer: &Initializer) -> Lowered<()> {
         self.full(|this| {
             let filling = this.filling(&target.ty, initializer)?;
             let mut rest = Vec::new();
@@ -59,7 +59,7 @@ impl Lowerer<'_> {
     }
 
     /// Turns a variable that never changes into a named constant.
-    pub(in super::super) fn make_constant(&mut self, symbol: SymbolId, initializer: &Initializer) -> Lowered<()> {
+    pub(in crate::front::c) fn make_constant(&mut self, symbol: SymbolId, initializer: &Initializer) -> Lowered<()> {
         let target = self.unit.variable(symbol, &self.place(initializer.range()));
         let (list, ()) = self.collect(|this| this.initialize(target.clone(), initializer))?;
         let varies = |part: &Expr| match part.kind {

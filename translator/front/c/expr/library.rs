@@ -81,12 +81,23 @@ fn named_type(word: &str, bytes: u8) -> Type {
     }
 }
 
-/// The type in which `tgmath.h` computes, given the arguments that count.
-fn generic_type<'e>(arguments: impl Iterator<Item = &'e Expr>) -> Option<Type> {
-    let fractional = |value: &Expr| match value.ty {
+/// The real and complex forms of a function, in each precision.
+pub fn forms(name: &str) -> Vec<&'static Function> {
+    let complex = if name == "fabs" { "cabs".to_owned() } else { format!("c{name}") };
+    let suffixed = itertools::iproduct!([name, &complex], ["", "f", "l"]);
+    suffixed.filter_map(|(name, suffix)| function(&format!("{name}{suffix}"))).collect()
+}
+
+/// To `tgmath.h`, an integer is a `double`.
+pub fn fractional(value: &Expr) -> Type {
+    match value.ty {
         Type::Real(_) | Type::Complex(_) => value.ty.clone(),
         _ => Type::Real(8),
-    };
+    }
+}
+
+/// The type in which `tgmath.h` computes, given the arguments that count.
+fn generic_type<'e>(arguments: impl Iterator<Item = &'e Expr>) -> Option<Type> {
     arguments.map(fractional).reduce(|left, right| common_type(&left, &right))
 }
 

@@ -40,7 +40,7 @@ impl Lowerer<'_> {
     }
 
     /// Declares an array for `T *p = malloc(...)` where the function frees `p` and neither changes nor copies it.
-    pub(in super::super) fn allocate(&mut self, symbol: SymbolId, value: &ast::Expr) -> Lowered<bool> {
+    pub(in crate::front::c) fn allocate(&mut self, symbol: SymbolId, value: &ast::Expr) -> Lowered<bool> {
         let Symbol { name, ty, place, .. } = self.unit.symbols[symbol].clone();
         let uses = self.frame.usage.get(&name);
         let stays = uses.freed && !uses.changed && !uses.copied && !uses.address_taken;

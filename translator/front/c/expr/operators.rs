@@ -66,7 +66,7 @@ impl Lowerer<'_> {
         self.binary(operator, left, right)
     }
 
-    pub(in super::super) fn binary(&self, operator: &str, left: Expr, right: Expr) -> Lowered<Expr> {
+    pub(in crate::front::c) fn binary(&self, operator: &str, left: Expr, right: Expr) -> Lowered<Expr> {
         use BinaryOp::*;
         let place = left.place.clone();
         let misfit = || invalid(&place, format!("`{operator}` does not apply to these operands"));
@@ -141,7 +141,7 @@ impl Lowerer<'_> {
         Ok(result)
     }
 
-    pub(in super::super) fn branch(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
+    pub(in crate::front::c) fn branch(&mut self, condition: Expr, then: Vec<Stmt>, otherwise: Vec<Stmt>) {
         let place = condition.place.clone();
         let kind = match then.is_empty() && !otherwise.is_empty() {
             true => StmtKind::If { condition: negated(condition), then: otherwise, otherwise: then },

@@ -143,11 +143,7 @@ impl Lowerer<'_> {
             spans.push(span);
             section = section.zip(bounds).map(|(earlier, bounds)| [earlier, vec![bounds]].concat());
         }
-        let form = match (spans.is_empty(), base.ty.is_pointer()) {
-            (false, _) => HostForm::Subarray(spans),
-            (true, true) => HostForm::Pointer,
-            (true, false) => HostForm::Object,
-        };
+        let form = if spans.is_empty() { HostForm::of_c(&base.ty) } else { HostForm::Subarray(spans) };
         Ok(Entry { section: section.filter(|_| is_understood(&base)), base, host: HostData { text, form } })
     }
 

@@ -54,9 +54,14 @@ impl Lowerer<'_> {
     }
 
     /// Whether the body of a routine may write more than its own variables, or print.
-    pub(in super::super) fn writes_outside(&self, body: &[Stmt]) -> bool {
+    pub(in crate::front::c) fn writes_outside(&self, body: &[Stmt]) -> bool {
         self.changes(body, false).leave_function(self)
             || ir::any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Print { .. }))
+    }
+
+    /// Whether statements assign, by name, a scalar that an expression reads.
+    pub(in crate::front::c) fn assigns_to(&self, body: &[Stmt], expr: &Expr) -> bool {
+        self.changes(body, true).reach(self, expr)
     }
 
     fn is_global(&self, symbol: SymbolId) -> bool {

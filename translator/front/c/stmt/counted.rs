@@ -206,8 +206,7 @@ impl Lowerer<'_> {
     /// Makes a loop over a pointer count its distance from the start.
     fn count_offsets(&mut self, counted: &mut Loop, pointer: Expr) {
         let place = &pointer.place.clone();
-        let varies =
-            counted.start.mentions(counted.index) || self.changes(&counted.body, true).reach(self, &counted.start);
+        let varies = counted.start.mentions(counted.index) || self.assigns_to(&counted.body, &counted.start);
         let first = if varies || calls_routine(&counted.start) {
             self.temporary("first", counted.start.clone())
         } else {

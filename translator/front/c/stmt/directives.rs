@@ -31,7 +31,7 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(in super::super) fn directed_loop(&mut self, directive: &Directive, covered: &[ast::Stmt]) -> Lowered<()> {
+    pub(in crate::front::c) fn directed_loop(&mut self, directive: &Directive, covered: &[ast::Stmt]) -> Lowered<()> {
         let body = match covered {
             [ast::Stmt { kind: Kind::Block(inner), .. }]
                 if matches!(inner[..], [ast::Stmt { kind: Kind::For(_), .. }]) =>

@@ -66,7 +66,7 @@ impl Lowerer<'_> {
     }
 
     /// Notes each `for` that leaves its part of a region with nothing to run in parallel.
-    pub(in super::super) fn note_uncounted(&mut self, body: &[Stmt]) {
+    pub(in crate::front::c) fn note_uncounted(&mut self, body: &[Stmt]) {
         for stmt in body.iter().filter(|stmt| stmt.as_loop().is_none()) {
             let why = match &stmt.kind {
                 StmtKind::While { id, body, .. } if !ir::any_stmt(body, &|inner| inner.as_loop().is_some()) => {

@@ -18,7 +18,7 @@ fn round_up(value: i128, step: i128) -> i128 {
 }
 
 impl Lowerer<'_> {
-    pub(in super::super) fn layout(&self, ty: &Type) -> Option<Layout> {
+    pub(in crate::front::c) fn layout(&self, ty: &Type) -> Option<Layout> {
         let (size, alignment) = match ty {
             Type::Bool | Type::Char => (1, 1),
             Type::Int(bytes) | Type::Unsigned(bytes) | Type::Real(bytes) => (i128::from(*bytes), i128::from(*bytes)),
@@ -56,20 +56,23 @@ impl Lowerer<'_> {
         Some(Layout { size: round_up(end_bit, 8 * alignment) / 8, alignment, offsets })
     }
 
-    pub(in super::super) fn known_layout(&self, ty: &Type, place: &Place) -> Lowered<Layout> {
+    pub(in crate::front::c) fn known_layout(&self, ty: &Type, place: &Place) -> Lowered<Layout> {
         self.layout(ty).ok_or_else(|| {
             let fault = self.type_fault(ty).unwrap_or("its type is incomplete".to_owned());
             Diagnostic::error("unsupported-type", place, format!("the size of this operand is not known: {fault}"))
         })
     }
 
-    pub(in super::super) fn size_of(&self, ty: &Type, place: &Place) -> Lowered<Expr> {
+    pub(in crate::front::c) fn size_of(&self, ty: &Type, place: &Place) -> Lowered<Expr> {
         match ty {
             Type::Row { element, length: Some(length) }
                 if self.layout(ty).is_none() && self.type_fault(ty).is_none() =>
             {
                 let count = self.converted((**length).clone(), &SIZE)?;
                 Ok(Expr::binary(BinaryOp::Multiply, count, self.size_of(element, place)?))
+            }
+            Type::Row { length: None, .. } => {
+                Err(Diagnostic::error("unsupported-type", place, "the length of this array is not declared"))
             }
             _ => Ok(Expr::int(self.known_layout(ty, place)?.size, SIZE, place)),
         }

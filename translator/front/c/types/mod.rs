@@ -228,7 +228,7 @@ impl Lowerer<'_> {
             return Ok(Expr::new(ExprKind::Absent, Type::LONG, &self.place(&written.range)));
         }
         let length = self.sequenced(|this| this.integer(written))?;
-        Ok(self.temporary("length", length))
+        Ok(if self.frame.in_parameters { length } else { self.temporary("length", length) })
     }
 
     pub(super) fn type_name(&mut self, name: &Declaration) -> Lowered<Type> {

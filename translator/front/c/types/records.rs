@@ -75,7 +75,7 @@ impl Lowerer<'_> {
     }
 
     /// A record with no tag takes the name of its typedef.
-    pub(in super::super) fn name_record(&mut self, ty: &Type, name: &str) {
+    pub(in crate::front::c) fn name_record(&mut self, ty: &Type, name: &str) {
         if let Type::Record(record) = ty
             && self.unit.records[*record].name == UNNAMED
         {
@@ -163,7 +163,7 @@ impl Lowerer<'_> {
     }
 
     /// A record may point to what the device lacks, because device code that follows the pointer has been refused.
-    pub(in super::super) fn blank_foreign_pointers(&mut self) {
+    pub(in crate::front::c) fn blank_foreign_pointers(&mut self) {
         fn blanked(ty: &Type) -> Type {
             match ty {
                 Type::Row { element, length } => {
@@ -182,7 +182,7 @@ impl Lowerer<'_> {
     }
 
     /// The fields that lead to a member, through any anonymous ones.
-    pub(in super::super) fn member_path(&self, ty: &Type, name: &str) -> Option<Vec<(usize, Type)>> {
+    pub(in crate::front::c) fn member_path(&self, ty: &Type, name: &str) -> Option<Vec<(usize, Type)>> {
         let Type::Record(record) = *ty else { return None };
         self.unit.records[record].fields.iter().enumerate().find_map(|(position, field)| {
             let rest = match self.records.anonymous.contains(&(record, position)) {
@@ -193,7 +193,7 @@ impl Lowerer<'_> {
         })
     }
 
-    pub(in super::super) fn holds_pointers(&self, ty: &Type) -> bool {
+    pub(in crate::front::c) fn holds_pointers(&self, ty: &Type) -> bool {
         match ty.element() {
             Type::Record(record) => {
                 self.unit.records[*record].fields.iter().any(|field| self.holds_pointers(&field.ty))
