@@ -55,7 +55,9 @@ ACCPORT_BOTH Complex<T> over_i(Complex<T> z) {
   return {z.im, -z.re};
 }
 // A product in which an exact zero stays zero beside an overflow.
-ACCPORT_BOTH double scaled(double large, double factor) { return factor == 0 && !is_finite(large) ? factor : large * factor; }
+ACCPORT_BOTH double scaled(double large, double factor) {
+  return factor == 0 && !is_finite(large) ? factor : large * factor;
+}
 }  // namespace detail
 
 template <class T>
@@ -76,7 +78,8 @@ ACCPORT_BOTH Complex<T> csqrt(Complex<T> z) {
   if (x == 0 && y == 0) return detail::rounded<T>(0, y);
   if (infinity_sign(y) != 0) return detail::rounded<T>(huge_value(), y);
   const double larger = ::sqrt(::fabs(x) / 2 + ::hypot(x / 2, y / 2)), smaller = ::fabs(y) / (2 * larger);
-  return x >= 0 ? detail::rounded<T>(larger, ::copysign(smaller, y)) : detail::rounded<T>(smaller, ::copysign(larger, y));
+  if (x >= 0) return detail::rounded<T>(larger, ::copysign(smaller, y));
+  return detail::rounded<T>(smaller, ::copysign(larger, y));
 }
 
 template <class T>

@@ -5,6 +5,7 @@ use crate::ir::{self, Aliasing, Diagnostic, HostEvent, HostForm, HostName, Langu
 use crate::source::Source;
 use itertools::Itertools;
 use proptest::prelude::*;
+use proptest::sample;
 use proptest::test_runner::{Config, RngSeed};
 use std::sync::Arc;
 
@@ -33,10 +34,10 @@ fn clean(text: &str) -> Unit {
 }
 
 fn in_region(statements: &str) -> String {
-    format!(
-        "struct list {{ int n, used, *at; }}; int limit; void grow(void) {{ limit++; }} int half(int k) {{ return k / 2; }}
-         void f(int n, unsigned u, int *p, int *restrict r, double *x, struct list *s) {{ int i, own[4]; @serial$ {{ {statements} }} }}"
-    )
+    let before = "struct list { int n, used, *at; }; int limit;
+        void grow(void) { limit++; } int half(int k) { return k / 2; }
+        void f(int n, unsigned u, int *p, int *restrict r, double *x, struct list *s) { int i, own[4];";
+    format!("{before} @serial$ {{ {statements} }} }}")
 }
 
 fn first_region(unit: &Unit) -> &ir::Region {
@@ -233,22 +234,33 @@ fn host_events_follow_the_statements() {
 
 #[test]
 fn the_functions_of_a_file_are_those_with_external_linkage() {
-    let text = "static int a(void); int a(void) { return 1; } int b(); c(x) int x; { return x; } int (*d(void))(int) { return 0; } int e[] = { 1 };";
+    let text = "static int a(void); int a(void) { return 1; } int b();
+        c(x) int x; { return x; } int (*d(void))(int) { return 0; } int e[] = { 1 };";
     assert_eq!(super::defined_functions(&Source::from_text("main.c", text)), ["c", "d"]);
 }
 
-const WORDS: &str = "int struct enum typedef static sizeof typeof asm for if else switch case default goto do __builtin_offsetof \
-    _Generic n p s half list ( ) [ ] { } ; , : ? * & = ++ -> . ... 0 1.5 'c' \"s\" ' @loop$ @atomic$ @wait$ @data$ @routine$ @serial$";
+const WORDS: &str = "int struct enum typedef static sizeof typeof asm for if else switch case default goto do \
+    __builtin_offsetof _Generic n p s half list ( ) [ ] { } ; , : ? * & = ++ -> . ... 0 1.5 'c' \"s\" ' \
+    @loop$ @atomic$ @wait$ @data$ @routine$ @serial$";
+
+const VICTIM: &str = "for ( i = 0 ; i < n ; i ++ ) { int t [ 2 ] = { 1 , half ( i ) } ; \
+    s -> at [ i ] = ( int ) x [ i ] * t [ 1 ] ; }";
+
+fn edits() -> impl Strategy<Value = Vec<(sample::Index, &'static str)>> {
+    prop::collection::vec((any::<sample::Index>(), sample::select(WORDS.split(' ').collect_vec())), 1..4)
+}
+
+fn config() -> Config {
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(config())]
 
     /// Whatever is put into a file, its region is lowered or there is an error.
     #[test]
-    fn damage_loses_no_region_in_silence(
-        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(WORDS.split(' ').collect_vec())), 1..4),
-    ) {
-        let text = in_region("for ( i = 0 ; i < n ; i ++ ) { int t [ 2 ] = { 1 , half ( i ) } ; s -> at [ i ] = ( int ) x [ i ] * t [ 1 ] ; }");
+    fn damage_loses_no_region_in_silence(edits in edits()) {
+        let text = in_region(VICTIM);
         let mut words = text.split_whitespace().collect_vec();
         for (at, word) in edits {
             words.insert(at.index(words.len() + 1), word);

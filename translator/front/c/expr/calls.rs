@@ -202,8 +202,10 @@ impl Lowerer<'_> {
                 "printf" | "puts" | "putchar" | "memcpy" | "memset" => {
                     refusal(place, format!("the result of `{name}` cannot be used in device code"))
                 }
-                "malloc" | "calloc" | "free" => refusal(place, format!("this use of `{name}` is not supported in device code"))
-                    .help("allocate in the pointer's declaration, free it in the same function, and neither change nor copy it"),
+                "malloc" | "calloc" | "free" => {
+                    let help = "allocate in the pointer's declaration, free it there too, and do not change or copy it";
+                    refusal(place, format!("this use of `{name}` is not supported in device code")).help(help)
+                }
                 _ => refusal(place, format!("the library function `{name}` has no version for the device")),
             };
         }

@@ -109,7 +109,8 @@ impl Lowerer<'_> {
         let changes = self.changes(rest, false);
         let differs =
             changes.reach(self, &value) || changes.reach(self, index) || !rest.is_empty() && calls_routine(&value);
-        (!differs && !(is_needed && value.any(&|part| part == index))).then_some(Start { position, value, is_needed })
+        let would_repeat = is_needed && value.any(&|part| part == index);
+        (!differs && !would_repeat).then_some(Start { position, value, is_needed })
     }
     /// Under a directive, the user has promised that the loop ends and that its bounds do not change.
     pub(super) fn counting(&self, parts: &Parts, is_directed: bool) -> Result<Counting, &'static str> {

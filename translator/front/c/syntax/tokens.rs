@@ -70,8 +70,9 @@ fn classify(word: &str) -> Class {
     }
 }
 
+/// gcc's preprocessor spells a letter beyond ASCII with a backslash.
 fn in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..)
 }
 
 /// The class and the length of the token at the head of `rest`.

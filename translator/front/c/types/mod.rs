@@ -172,9 +172,12 @@ impl Lowerer<'_> {
         // Aligning a variable changes nothing that the device sees.
         let matters = |name: &&str| *name != "aligned" || declaration.has("typedef");
         let is_function = matches!(declarator.derived.last(), Some(Derived::Function { .. }));
+        // Such a record carries the fault itself, and clauses can still name its members.
+        let marks_record = matches!(declaration.base, Some(Base::Record { members: Some(_), .. }))
+            && self.has_layout_attribute(declaration);
         if let Some(attribute) = self.frame.file.attributes(&declaration.range).find(matters)
             && !is_function
-            && !matches!(declaration.base, Some(Base::Record { members: Some(_), .. }) if self.has_layout_attribute(declaration))
+            && !marks_record
         {
             declared.ty = match declared.ty {
                 Type::Pointer(_) | Type::Row { .. } => unknown(),
