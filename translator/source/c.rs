@@ -32,7 +32,9 @@ pub fn clean(input: &Input) -> Result<Clean, Error> {
 }
 
 pub fn after_word<'a>(text: &'a [u8], word: &[u8]) -> Option<&'a [u8]> {
-    text.trim_ascii_start().strip_prefix(word).filter(|rest| !rest.first().is_some_and(|next| is_word_byte(*next)))
+    text.trim_ascii_start()
+        .strip_prefix(word)
+        .filter(|rest| !rest.first().is_some_and(|next| next.is_ascii() && is_word_byte(*next)))
 }
 
 fn take_pragma(clean: &mut Clean, input: &Input, line: usize, pragma: &[u8], end: usize) -> Result<(), Error> {

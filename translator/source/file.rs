@@ -54,7 +54,7 @@ pub(super) struct Comment {
 impl File {
     pub(super) fn new(path: &Path, bytes: Vec<u8>, language: Language) -> File {
         let mut starts = vec![if bytes.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }];
-        starts.extend(bytes.iter().enumerate().filter(|(_, byte)| **byte == b'\n').map(|(at, _)| at + 1));
+        starts.extend((0..bytes.len()).filter(|at| ends_line(&bytes[*at..])).map(|at| at + 1));
         if starts.last() != Some(&bytes.len()) {
             starts.push(bytes.len());
         }
@@ -173,7 +173,7 @@ impl File {
         self.tied[first as usize + 1..=last as usize].fill(true);
         let text = String::from_utf8_lossy(&self.bytes[range.start + 2..range.end]);
         let text = text.strip_suffix("*/").unwrap_or(&text);
-        for line in text.lines() {
+        for line in text.split(['\r', '\n']) {
             let text = line.trim().trim_start_matches(['*', '/']).trim_end_matches(['*', '\\']).trim();
             if !text.is_empty() {
                 self.comments.push(Comment { offset: range.start, text: text.into() });
@@ -243,6 +243,11 @@ impl File {
         let (first, last) = (conditional[0], conditional[conditional.len() - 1]);
         *self.controls[first].lines.start()..=*self.controls[last].lines.end()
     }
+}
+
+/// The preprocessor takes a lone carriage return for a line ending, so its line numbers count those too.
+fn ends_line(rest: &[u8]) -> bool {
+    rest[0] == b'\n' || (rest[0] == b'\r' && rest.get(1) != Some(&b'\n'))
 }
 
 pub(super) fn without_ending(line: &[u8]) -> &[u8] {

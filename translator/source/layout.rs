@@ -58,7 +58,7 @@ fn sentinel(text: &[u8], first: usize) -> Option<Kind> {
 fn free_directive(text: &[u8], first: usize) -> Option<Line> {
     let kind = sentinel(text, first)?;
     let rest = &text[first + 5..];
-    if rest.first().is_some_and(|next| !b" \t&".contains(next)) {
+    if rest.first().is_some_and(|next| next.is_ascii() && !b" \t&".contains(next)) {
         return None;
     }
     Some(match rest.trim_ascii_start() {

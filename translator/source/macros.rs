@@ -86,7 +86,7 @@ impl Macro {
         Some((names, spell(&expander.substitute(self, &arguments, 0)?)))
     }
 
-    fn is_variadic(&self) -> bool {
+    pub fn is_variadic(&self) -> bool {
         self.parameters.iter().flatten().any(|name| name.ends_with("..."))
     }
 

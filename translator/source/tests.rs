@@ -159,6 +159,18 @@ fn c_maps_back_through_macros_and_markers() {
 }
 
 #[test]
+fn a_lone_carriage_return_ends_a_line() {
+    assert_eq!(place_of(&plain(Form::C, "int a; // first\r\r\nint b;"), "b").0, "main:3:5");
+}
+
+#[test]
+fn a_no_break_space_does_not_hide_a_directive() {
+    for (form, sentinel) in [(Form::C, "#pragma acc"), (FREE, "!$acc"), (FIXED, "c$acc")] {
+        assert_eq!(plain(form, &format!("{sentinel}\u{a0}wait")).directives.len(), 1);
+    }
+}
+
+#[test]
 fn markers_of_an_earlier_preprocessing_name_the_place() {
     assert_eq!(place_of(&plain(FREE, "# 40 \"first.F90\"\n\n x = 1\n"), "x").0, "first.F90:41:2");
 }

@@ -19,7 +19,7 @@ pub fn literal_end(bytes: &[u8], start: usize) -> usize {
         match byte {
             b'\\' if bytes[at..].starts_with(b"\\\r\n") => at += 3,
             b'\\' => at += 2,
-            b'\n' => return at,
+            b'\n' | b'\r' => return at,
             _ if byte == bytes[start] => return at + 1,
             _ => at += 1,
         }

@@ -102,6 +102,7 @@ fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment)
     let expanded = source.macros().expand(&call, moment)?;
     let is_plain = is_balanced(&expanded) && source.macros().expand(&body, moment).as_ref() == Some(&expanded);
     if !is_plain
+        || definition.is_variadic()
         || words(&expanded).any(|word| word.starts_with("__") || word == "_Pragma")
         || parameters.iter().any(|name| source.macros().knows(name))
     {

@@ -1,9 +1,9 @@
 //! Fits glue to the source form and the line length of a file.
 
-use crate::source::Form;
+use crate::source::{Form, tokens};
 
 /// Longer lines are broken where they can be.
-const PREFERRED_WIDTH: usize = 110;
+pub const PREFERRED_WIDTH: usize = 110;
 const WIDEST_FORTRAN: usize = 132;
 /// Deep nesting must leave room for the statement.
 const LEAST_ROOM: usize = 40;
@@ -47,6 +47,23 @@ impl Code {
             Code::Statement(depth, text) => statement(text.trim_ascii(), form, margin(*depth), width),
         }
     }
+}
+
+/// Gives each statement of a line of C a line of its own. `depth` counts the open braces.
+pub fn c_statements(line: &[u8], depth: &mut usize) -> Vec<Code> {
+    let (mut statements, mut start, mut brackets) = (Vec::new(), 0, 0_usize);
+    for token in tokens(line) {
+        let mark = line[token.start];
+        brackets = (brackets + usize::from(mark == b'(')).saturating_sub((mark == b')').into());
+        if brackets == 0 && b";{}".contains(&mark) {
+            *depth = depth.saturating_sub((mark == b'}').into());
+            statements.push(Code::new(*depth, &line[start..token.end]));
+            *depth += usize::from(mark == b'{');
+            start = token.end;
+        }
+    }
+    statements.extend((!line[start..].trim_ascii().is_empty()).then(|| Code::new(*depth, &line[start..])));
+    statements
 }
 
 fn comment(text: &str, form: Form, margin: usize, width: usize) -> Vec<Vec<u8>> {

@@ -1,9 +1,9 @@
 //! Works out which of the user's lines an edit of the clean text removes, and what goes between the others.
 
-use super::layout::Code;
+use super::layout::{Code, PREFERRED_WIDTH, c_statements};
 use super::sites::within;
 use crate::ir::Diagnostic;
-use crate::source::{Chunk, Form, Rows, Source};
+use crate::source::{Chunk, Form, Row, Rows, Source, words};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -63,7 +63,7 @@ pub struct Spliced {
 
 pub fn splice(source: &Source, rows: &Rows, edits: Vec<Edit>) -> Result<Spliced, Diagnostic> {
     let fates = std::iter::repeat_with(Fate::default).take(rows.rows.len() + 1).collect();
-    let mut splicer = Splicer { source, rows, spliced: Spliced { fates, review: BTreeMap::new() } };
+    let mut splicer = Splicer { source, rows, depth: 0, spliced: Spliced { fates, review: BTreeMap::new() } };
     let edits = in_order(source, edits)?;
     let mut next = 0;
     while let Some(edit) = edits.get(next) {
@@ -132,6 +132,8 @@ pub fn touched(chunks: &[Chunk], range: &Range<usize>) -> Range<usize> {
 struct Splicer<'a> {
     source: &'a Source,
     rows: &'a Rows,
+    /// How many braces are open in the macro expansion that is being written out.
+    depth: usize,
     spliced: Spliced,
 }
 
@@ -165,6 +167,12 @@ impl Splicer<'_> {
             let error = Diagnostic::error("misplaced-directive", &self.source.place(chunk.text.clone()), message);
             return Err(error.help("include the file with `#include`, from a folder named with -I"));
         }
+        if let Some(chunk) = chunks.iter().find(|chunk| !self.is_where_it_was_written(chunk)) {
+            let message =
+                "the preprocessor's line numbers do not lead back to this directive, so accport cannot edit it";
+            let error = Diagnostic::error("preprocessor-error", &self.source.place(chunk.text.clone()), message);
+            return Err(error.help("remove the `#line` directives before it"));
+        }
         for fate in &mut self.spliced.fates[first.rows.start..last.rows.end] {
             fate.dropped = true;
             fate.essential |= essential;
@@ -185,7 +193,18 @@ impl Splicer<'_> {
         }
         self.copy(cursor..last.text.end, &mut text, last.rows.start);
         self.flush(&mut text, last.text.start, last.rows.start);
+        self.depth = 0;
         Ok(())
+    }
+
+    /// Whether the rows of a chunk can have given its directives. Editing any others would change the program.
+    fn is_where_it_was_written(&self, chunk: &Chunk) -> bool {
+        let may_give_directive = |row: &Row| {
+            let line = String::from_utf8_lossy(self.source.files()[row.file].code_line(row.number));
+            line.to_ascii_lowercase().contains("acc") || words(&line).any(|word| self.source.macros().knows(word))
+        };
+        within(&self.source.directives, &chunk.text).is_empty()
+            || self.rows.rows[chunk.rows.clone()].iter().any(may_give_directive)
     }
 
     /// Adds clean text that no edit covers to `text`, and gives back the pragmas in it.
@@ -206,14 +225,16 @@ impl Splicer<'_> {
     fn flush(&mut self, text: &mut Vec<u8>, offset: usize, row: usize) {
         let (indent, origin) = (self.indent(offset), self.row_at(offset));
         for line in std::mem::take(text).split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
-            self.put(&Code::new(0, line), indent, row, origin);
+            let is_expansion = self.source.options.form == Form::C && (self.depth > 0 || line.len() > PREFERRED_WIDTH);
+            let statements = if is_expansion { c_statements(line, &mut self.depth) } else { vec![Code::new(0, line)] };
+            statements.iter().for_each(|code| _ = self.put(code, indent, row, origin));
         }
     }
 
     fn insert(&mut self, edit: &Edit, row: usize, essential: bool) {
         let start = edit.construct.map_or(edit.range.start, |(_, start)| start);
         let origin = self.row_at(if edit.range.is_empty() { start } else { edit.range.start });
-        let indent = self.indent(start);
+        let indent = self.indent(start) + 2 * self.depth;
         self.spliced.fates[row].essential |=
             essential && self.rows.rows.get(row).is_some_and(|row| row.parent.is_some());
         let (comments, glue) =

@@ -204,7 +204,8 @@ impl<'a> Writer<'a> {
     }
 
     fn line(&mut self, bytes: &[u8]) {
-        if self.bytes.len() > self.source.files()[0].prefix().len() && !self.bytes.ends_with(b"\n") {
+        if self.bytes.len() > self.source.files()[0].prefix().len() && !matches!(self.bytes.last(), Some(b'\n' | b'\r'))
+        {
             self.bytes.extend(self.newline);
         }
         self.bytes.extend(bytes);
