@@ -6,18 +6,19 @@ const C_SOURCE: &str = r#"#include "sizes.h"
 #define LOCAL(x) ((x) * WIDTH)
 enum { shift = SHIFT };
 typedef REAL real;
+#define LONG_SUM(first, second) ((first)[0] + (first)[1] + (first)[2] + (first)[3] + (second)[0] + (second)[(1)])
 static real squared(real x) { return x * x * INNER; }
 
-void step(real *a) {
+void step(real *a, const real b[4]) {
   int i;
   real t;
-#pragma acc parallel loop copy(a[0:N])
+#pragma acc parallel loop copy(a[0:N]) copyin(b[0:4])
   for (i = 0; i < N; i++) {
     t = squared(a[i]) * ALPHA;
 #ifdef EXTRA
     t += 1;
 #endif
-    a[i] = t + LOCAL(i) + shift;
+    a[i] = t + LOCAL(i) + shift + LONG_SUM(b, b);
   }
 #undef LOCAL
 #ifdef TRACE

@@ -161,7 +161,7 @@ fn static_names(source: &Source) -> impl Iterator<Item = (usize, &str)> {
     found.flat_map(|found| words(found.as_str()).map(move |word| (found.start(), word)))
 }
 
-pub fn static_assert(test: &str, name: &str) -> Code {
+fn static_assert(test: &str, name: &str) -> Code {
     Code::new(0, format!("__extension__ _Static_assert({test}, \"{name} has changed: run accport again\");"))
 }
 

@@ -1,9 +1,9 @@
 //! Makes a kept translation fail to build once a macro that its kernels or its glue hold has changed.
 
+use super::Job;
 use super::held::{self, Held};
 use super::layout::Code;
 use super::splice::{Edit, Role};
-use super::{Job, c};
 use crate::ir::{ConstructKind, Unit};
 use crate::source::{Form, Macro, Moment, Rows, Source, words};
 use regex::Regex;
@@ -68,6 +68,9 @@ fn tests(source: &Source, name: &str, definition: Option<&Macro>, moment: Moment
         }
         Some(known) => {
             statement = compare_text(source, name, known, moment).unwrap_or_default();
+            if source.options.form == Form::C && !statement.is_empty() {
+                return (Vec::new(), statement);
+            }
             format!("!defined({name})")
         }
     };
@@ -95,6 +98,15 @@ fn is_balanced(text: &str) -> bool {
     text.chars().try_fold(0_usize, |depth, c| (depth + usize::from(c == '(')).checked_sub((c == ')').into())) == Some(0)
 }
 
+/// Blanks count in the strings, so their lines must not be broken.
+fn compare_in_c(name: &str, call: &str, body: &str) -> Vec<Code> {
+    vec![
+        Code::new(0, "__extension__ _Static_assert(0 == __builtin_strcmp("),
+        Code::Verbatim(format!("    ACCPORT_TEXT({call}),")),
+        Code::Verbatim(format!("    ACCPORT_TEXT({body})), \"{name} has changed: run accport again\");")),
+    ]
+}
+
 /// Has the compiler expand a use of the macro and its old body, and compare the two as strings.
 fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment) -> Option<Vec<Code>> {
     let (parameters, body) = definition.sample()?;
@@ -109,12 +121,7 @@ fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment)
         return None;
     }
     let (continuation, ending, width) = match source.options.form {
-        Form::C => {
-            return Some(vec![c::static_assert(
-                &format!("__builtin_strcmp(ACCPORT_TEXT({call}), ACCPORT_TEXT({body})) == 0"),
-                name,
-            )]);
-        }
+        Form::C => return Some(compare_in_c(name, &call, &body)),
         Form::Fixed { .. } => ("     &", "", 66),
         Form::Free { .. } => ("&", "&", 100),
     };
