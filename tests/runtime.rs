@@ -64,11 +64,17 @@ fn regions_compute_the_right_values() {
     for settings in [
         "ACCPORT_WARP_SIZE=32",
         "ACCPORT_WARP_SIZE=64",
+        "ACCPORT_CPU_SERIAL=1",
         "ACCPORT_WARP_SIZE=32 ACCPORT_CPU_ORDER=reverse ACCPORT_COPY_THREADS=1",
         "ACCPORT_WARP_SIZE=64 ACCPORT_CPU_ORDER=reverse ACCPORT_COPY_THREADS=5 ACCPORT_POOL_BYTES=0",
     ] {
         assert_eq!(run("regions", settings, 0), "ok\n");
     }
+}
+
+#[test]
+fn host_threads_share_a_device() {
+    assert_eq!(run("regions threads", "", 0), "ok\n");
 }
 
 #[test]
@@ -107,10 +113,11 @@ fn the_programs_link_for_hip() {
 
 #[test]
 fn failures_name_the_variable_and_the_place() {
-    let cases: [(&str, &[&str]); 12] = [
+    let cases: [(&str, &[&str]); 13] = [
         ("absent", &["solver.c:20: error: 'a' ([10:20], 160 bytes", "is not present on device 0"]),
         ("unbounded", &["solver.c:20: error: 'a'", "its size is not known"]),
         ("partly", &["solver.c:20: error: 'a' ([20:20]", "only partly present", "mapped at solver.c:10"]),
+        ("neighbour", &["solver.c:20: error: 'a'", "only partly present"]),
         ("gaps", &["'a' (shape (9)", "only partly present"]),
         ("pieces", &["'a' (shape (10, 10)", "only partly present"]),
         ("array", &["'a' (bounds (0:9, -4:5)", "is not present"]),

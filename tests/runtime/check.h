@@ -114,6 +114,7 @@ inline void add_in_region(long*& a, long first, long last, long amount,
 void test_data();
 void test_kernels();
 void test_queues();
+void test_threads();
 void provoke(const char* failure);
 
 }  // namespace accport::generated

@@ -6,7 +6,7 @@ namespace {
 
 // Every way of copying: batched, by the copy engine, and pipelined with a ragged end.
 void copies_of_every_size() {
-  for (long n : {1, 700, 9000, 100000, 1300003}) {
+  for (long n : {1, 700, 9000, 100000, 1300003, 8400001}) {
     for (long queue : {long(acc_async_sync), 4L}) {
       Counting<long> a(n + 2);
       add_in_region(a.data, 1, n, 7, queue);
@@ -173,6 +173,22 @@ void uploads_precede_later_work() {
   end_data();
 }
 
+void a_part_may_reach_into_a_neighbour() {
+  Counting<long> storage(20);
+  long* a = storage.data + 10;
+  acc_copyin_async(storage.data, 80, 1);
+  acc_copyin_async(a, 80, 1);
+  CData pointer = bare(a);
+  Directive region("data.cpp:23");
+  region.implicit("a", pointer, Use::write, Part{-1, 10});
+  region.enter();
+  add_on_device(region, a, 0, 9, 100);
+  region.leave();
+  acc_copyout(storage.data, 80);
+  acc_copyout(a, 80);
+  CHECK(storage[9] == 9 && a[0] == 110 && a[9] == 119);
+}
+
 void a_pointer_to_nothing_is_present() {
   Counting<long> a(1);
   CData nothing = slice(a.data, 0, 0), pointer = bare(a.data);
@@ -236,6 +252,7 @@ void test_data() {
   // First, while the program has seen no device address.
   uploads_precede_later_work();
   a_pointer_to_nothing_is_present();
+  a_part_may_reach_into_a_neighbour();
   copies_of_every_size();
   streamed_data_and_aliases();
   structured_and_dynamic_counts();

@@ -48,6 +48,10 @@ void provoke(const char* failure) {
     enter_with(&Directive::copyin, part);
     region.copy("a", more);
   }
+  if (is("neighbour")) {
+    acc_copyin(a.data + 50, 400);
+    region.implicit("a", pointer, Use::read, Part{0, 50});
+  }
   if (is("gaps")) {
     enter_with(&Directive::copyin, &row_1);
     region.copy("a", &row_2);
@@ -69,6 +73,7 @@ void provoke(const char* failure) {
   if (is("print")) launch_stop_kernel(0);
   if (is("stop")) launch_stop_kernel(1);
   if (is("stack")) launch_stop_kernel(1 << 20);
+  if (is("threads")) test_threads();
   if (is("trace")) add_in_region(a.data, 0, 99, 1);
   // Freed memory of one size must make room for another.
   for (long megabytes = 3; is("trim") && megabytes < 60; megabytes += 4) {

@@ -1,4 +1,4 @@
-// Runs every test, or provokes the failure that the argument names.
+// Runs the checks of one host thread, or the case that the argument names.
 #include "check.h"
 
 int main(int count, char** arguments) {

@@ -91,7 +91,8 @@ void test_queues() {
   a_wait_delivers_what_its_queue_waited_for();
   finish_copies_needs_no_wait();
   memory_is_reused_only_when_safe();
-  host_threads_share_a_device();
 }
+
+void test_threads() { host_threads_share_a_device(); }
 
 }  // namespace accport::generated

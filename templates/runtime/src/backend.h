@@ -22,6 +22,7 @@ struct Limits {
   long processors, threads_per_processor, warp_size;
   long blocks[3];
   long memory;
+  bool prefers_one_thread = false;
 };
 
 struct Description {

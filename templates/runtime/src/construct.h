@@ -111,6 +111,7 @@ struct Construct {
   void widen_to_mapping(Item& item);
   void end_unused_mappings();
   void note_if_unused(Mapping& mapping);
+  Mapping* find_part(const Item& wanted);
   Mapping* named_by(const Construct& construct, const Item& wanted, bool by_name);
   bool attach_slot(char* slot, const unsigned long* words, int count, Lifetime lifetime);
 

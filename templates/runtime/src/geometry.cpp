@@ -22,8 +22,9 @@ struct Sizes {
   long threads_in_block() const { return block[0] * block[1] * block[2]; }
 };
 
-// The threads that the launch's private storage leaves room for.
+// The most threads that suit the device and the launch's private storage.
 long affordable_threads(const Device& device, const detail::Needs& needs) {
+  if (device.limits.prefers_one_thread) return 1;
   const long bytes = needs.thread_bytes + needs.array_reduction_bytes;
   if (bytes == 0) return unlimited;
   long threads = device.scratch_budget() / bytes;

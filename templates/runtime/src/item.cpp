@@ -121,6 +121,7 @@ void add_rows(std::vector<Item>& items, unsigned long index) {
   int dimension = 1;
   while (!slice.dimensions[dimension].through_pointer) dimension++;
   add_rows_from(items, items[index], dimension);
+  items[index].rows = items.size() - index - 1;
 }
 
 long stride_in_elements(const Item& item, const Descriptor& array, int dimension) {

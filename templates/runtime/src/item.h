@@ -39,6 +39,7 @@ struct Item {
   char* base = nullptr;     // the address that the source's subscripts start from
   char* pointer = nullptr;  // the C pointer that holds `base`
   bool holds_rows = false;  // its elements are pointers, and their targets are further items
+  long rows = 0;            // how many such items follow a clause's own
   bool is_row = false;
   bool is_part = false;  // `section` came from a Part
   const long* lower = nullptr;

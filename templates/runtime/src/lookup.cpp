@@ -11,7 +11,8 @@ namespace accport::runtime {
 Mapping* Construct::named_by(const Construct& construct, const Item& wanted, bool by_name) {
   if (construct.device != device) return nullptr;
   Mapping* found = nullptr;
-  for (const Item& item : construct.items) {
+  for (unsigned long i = 0; i < construct.items.size(); i += 1 + construct.items[i].rows) {
+    const Item& item = construct.items[i];
     if (!item.mapping || (by_name && !is_same_variable(item.name, wanted.name))) continue;
     const bool matches = wanted.extent == Extent::known
                              ? item.mapping->host.overlaps(wanted.section.span())
@@ -30,8 +31,27 @@ Mapping* Construct::named_by(const Construct& construct, const Item& wanted, boo
   return found;
 }
 
+// A Part may overstate what a region touches, and so reach into a neighbour that is present.
+Mapping* Construct::find_part(const Item& wanted) {
+  const Span span = wanted.section.span();
+  if (Mapping* mapping = device->table.holding(span)) return mapping;
+  Item whole = wanted;
+  whole.extent = Extent::unknown;
+  whole.is_part = false;
+  Mapping* const own = find(whole);
+  if (own && own->host.overlaps(span)) return own;
+  Mapping* const inner = device->table.overlapping(span);
+  const Span rest = {inner ? inner->host.end : span.end, span.end};
+  if (inner &&
+      (!span.holds(inner->host) || (rest.bytes() > 0 && device->table.overlapping(rest)))) {
+    fail_partly_present(wanted, *inner);
+  }
+  return inner;
+}
+
 Mapping* Construct::find(const Item& wanted) {
   if (!wanted.base) return nullptr;
+  if (wanted.is_part) return find_part(wanted);
   Table& table = device->table;
   const bool known = wanted.extent == Extent::known;
   Mapping* lowest = nullptr;

@@ -59,7 +59,7 @@ Settings read_settings() {
   read.pool_bytes = number_from_environment("ACCPORT_POOL_BYTES", -1);
   read.stack_bytes = (number_from_environment("ACCPORT_STACK_BYTES", 16 << 10) + 15) / 16 * 16;
   read.copy_threads = std::clamp(
-      number_from_environment("ACCPORT_COPY_THREADS", std::min(own_cores(), 8L)), 1L, 64L);
+      number_from_environment("ACCPORT_COPY_THREADS", std::min(own_cores(), 12L)), 1L, 64L);
   return read;
 }
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "device.h"
 #include "failure.h"
@@ -14,10 +17,11 @@ namespace accport::runtime {
 namespace {
 
 constexpr long largest_batched = 64 << 10;
-constexpr long smallest_bulk = 512 << 10;
+constexpr long smallest_bulk = 1 << 20;
 // An asynchronous copy up to this size is staged whole, so that the host need not wait for it.
 constexpr long largest_staged = 64 << 20;
 constexpr long lane_bytes = 2 << 20;
+constexpr long larger_than_caches = 64 << 20;
 
 int threads_for(long bytes) { return std::clamp(bytes >> 18, 1L, settings().copy_threads); }
 
@@ -31,6 +35,30 @@ void copy_on_host(char* target, const char* source, long bytes) {
     const long start = bytes * i / threads, end = bytes * (i + 1) / threads;
     memcpy(target + start, source + start, end - start);
   });
+}
+
+// For data too large to stay in the caches: writes lines without first reading them.
+void copy_past_caches(char* target, const char* source, long bytes) {
+  long done = 0;
+#ifdef __SSE2__
+  constexpr long line = 64, word = sizeof(__m128i);
+  done = std::min<long>(bytes, -reinterpret_cast<unsigned long>(target) % line);
+  memcpy(target, source, done);
+  const auto load = [&](long i) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + i));
+  };
+  for (; done + line <= bytes; done += line) {
+    const __m128i a = load(done), b = load(done + word), c = load(done + 2 * word),
+                  d = load(done + 3 * word);
+    __m128i* const words = reinterpret_cast<__m128i*>(target + done);
+    _mm_stream_si128(words, a);
+    _mm_stream_si128(words + 1, b);
+    _mm_stream_si128(words + 2, c);
+    _mm_stream_si128(words + 3, d);
+  }
+  _mm_sfence();
+#endif
+  memcpy(target + done, source + done, bytes - done);
 }
 
 // Splits a plane into parts that suit one staging block each.
@@ -89,7 +117,11 @@ void pipeline_to_host(Lane& lane, const char* device, char* host, Chunks& chunks
     side = !side;
     if (bytes[side] > 0) {
       backend::wait_for(lane.events[side]);
-      memcpy(host + offset[side], lane.buffers[side], bytes[side]);
+      if (chunks.total >= larger_than_caches) {
+        copy_past_caches(host + offset[side], lane.buffers[side], bytes[side]);
+      } else {
+        memcpy(host + offset[side], lane.buffers[side], bytes[side]);
+      }
     }
   } while (bytes[!side] > 0);
 }
@@ -132,7 +164,7 @@ bool Device::copy_in_bulk(Queue& queue, char* device, Span host, bool to_device)
   finish(queue);
   const int threads = threads_for(bytes);
   for (int i = 0; i < threads; i++) lane(i);
-  Chunks chunks{bytes, std::clamp(bytes / threads / 4 & -4096L, 64L << 10, lane_bytes), {0}};
+  Chunks chunks{bytes, std::clamp(bytes / threads / 2 & -4096L, 256L << 10, lane_bytes), {0}};
   const char* const site = current_site;
   run_on_workers(threads, [&](int i) {
     current_site = site;

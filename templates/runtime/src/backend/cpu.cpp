@@ -55,7 +55,8 @@ void select(int device) { selected = device; }
 // So few blocks that every kernel's threads take several iterations each.
 Limits limits(int) {
   emulator::warp_size = chosen_warp_size();
-  return {2, 512, emulator::warp_size, {5, 3, 2}, memory_size()};
+  return {2,         512,           emulator::warp_size,
+          {5, 3, 2}, memory_size(), runtime::number_from_environment("ACCPORT_CPU_SERIAL", 0) != 0};
 }
 
 long free_memory() {
