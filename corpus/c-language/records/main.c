@@ -34,6 +34,7 @@ static void all(int n, double *out)
     node c = { NULL, 3 }, b = { &c, n }, a = { .value = 1, .next = &b };
     point p = add(s.corners[1], t.corners[0]), pair[2] = { p, { n } };
     PUT(f.low - 9 + f.middle * 10);
+    PUT((unsigned)f.low - 9);
     PUT(f.high + f.last);
     PUT(f.low += 6);
     PUT(f.middle++);

@@ -101,6 +101,11 @@ impl Lowerer<'_> {
         if narrow || self.bit_width(&value).is_some_and(|bits| bits < 32) { cast(value, &Type::INT) } else { value }
     }
 
+    /// The value of a bit-field as one that is no longer promoted for its width.
+    pub(super) fn without_width(&self, value: Expr) -> Expr {
+        if self.bit_width(&value).is_some() { self.promoted(value) } else { value }
+    }
+
     /// Brings two numbers to their common type.
     pub(in crate::front::c) fn balanced(&self, left: Expr, right: Expr) -> Lowered<(Expr, Expr)> {
         if let Some(other) = [&left, &right].into_iter().find(|operand| !is_arithmetic(&operand.ty)) {

@@ -216,8 +216,7 @@ impl Lowerer<'_> {
             self.frame.deferred.push(Stmt::assign(target.clone(), value));
             return Ok(target);
         }
-        let old = if self.bit_width(&target).is_some() { self.promoted(target.clone()) } else { target.clone() };
-        let old = self.temporary("old", old);
+        let old = self.temporary("old", self.without_width(target.clone()));
         self.assign(target, value);
         Ok(old)
     }

@@ -56,7 +56,7 @@ impl Lowerer<'_> {
             Kind::Comma(first, second) => self.effect(first).and_then(|()| self.value(second)),
             Kind::Cast(name, operand) => {
                 let (ty, operand) = (self.device_type_name(name, place)?, self.value(operand)?);
-                self.converted(operand, &ty)
+                self.converted(self.without_width(operand), &ty)
             }
             Kind::CompoundLiteral(name, initializer) => self.compound_literal(name, initializer, place),
             Kind::SizeOf(operand) => self.operand_type(operand).and_then(|ty| self.size_of(&ty, place)),
