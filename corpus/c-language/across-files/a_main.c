@@ -1,4 +1,5 @@
 /* Checks routines with no directive from a header and another file, shared structs and globals, recursion and bind. */
+#include <openacc.h>
 #include <stdio.h>
 #include "shared.h"
 #define N 90
@@ -32,14 +33,12 @@ int main(void)
 #pragma acc parallel loop copyin(bodies) copyout(got) reduction(+:bound)
     for (int i = 0; i < N; i++) {
         got[i] = weight(bodies[i], i % 3) + grams(&bodies[i]) + factor(i) + triangle(i % 5) + gravity;
-        bound += where();
+        bound += where() == !!acc_on_device(acc_device_not_host);
         lifts[i] = i;
     }
     for (int i = 0; i < N; i++)
         if (got[i] != weight(bodies[i], i % 3) + grams(&bodies[i]) + factor(i) + triangle(i % 5) + gravity) return 1;
-#ifdef _OPENACC
-    if (bound != N) return 2;
-#endif
+if (bound != N) return 2;
     if (tally() != 1 || tally() != 2 || on_device() != 1 || lifts[N - 1] != N - 1) return 3;
     puts("ok");
     return 0;

@@ -121,6 +121,15 @@ int main(void)
                 for (j = 0; j < 3; j++) total += hits[i];
     CHECK(total == 3 * N * (255 + 180) && hits[0] == 155 && hits[1] == 55);
 
+    int stride = 0, trips = 0;
+    for (int at = 0; at < 3; at += 1 + stride, trips++) {
+#pragma acc kernels
+        stride = 4;
+        if (at == 0) continue;
+        stride = 0;
+    }
+    CHECK(trips == 1);
+
     switch (two) {
     case 2:
 #pragma acc enter data copyin(hits)

@@ -3,10 +3,11 @@
 use super::super::Lowerer;
 use super::super::expr::is_library_function;
 use super::super::names::Binding;
-use super::super::syntax::{self as ast, ExprKind, Initializer, StmtKind as Kind, Tokens};
+use super::super::syntax::{self as ast, ExprKind, Initializer, Node, StmtKind as Kind, Tokens};
 use super::Walk;
 use crate::front::directive::Directive;
 use crate::ir::{Construct, HostEvent, Place, SymbolId, Type};
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// What an expression does with the object that it designates.
@@ -81,7 +82,14 @@ impl Lowerer<'_> {
     ) {
         test.into_iter().for_each(|test| self.evaluate_on_host(test, walk));
         walk.events.push(HostEvent::LoopStart(self.place(range)));
-        self.host_body(body, false, walk);
+        let mut continues = false;
+        ast::walk(body, &mut |node| continues |= matches!(node, Node::Stmt(ast::Stmt { kind: Kind::Continue, .. })));
+        // The step and the test are reached even where `continue` skips a part of the body.
+        if continues {
+            self.perhaps(walk, |this, walk| this.host_body(body, false, walk));
+        } else {
+            self.host_body(body, false, walk);
+        }
         step.into_iter().chain(test).for_each(|expr| self.evaluate_on_host(expr, walk));
         walk.events.push(HostEvent::LoopEnd);
     }
@@ -254,7 +262,7 @@ impl Lowerer<'_> {
         let named =
             constructs.iter().filter_map(Construct::region).flat_map(|region| region.host_names.keys().copied());
         let moved = constructs.iter().flat_map(|construct| &construct.data).filter_map(|item| item.symbol);
-        let used: std::collections::HashSet<SymbolId> = named.chain(moved).collect();
+        let used: HashSet<SymbolId> = named.chain(moved).collect();
         // What the host does through another pointer, it may do to any of them.
         let is_alias = |symbol: SymbolId| self.unit.symbols[symbol].ty.is_pointer();
         events.retain_mut(|event| match event {
