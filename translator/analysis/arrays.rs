@@ -2,7 +2,9 @@
 
 use super::dependence::{When, may_meet, must_meet};
 use super::effects::has_call;
-use super::loops::{Need, Study};
+use super::liveness::Need;
+use super::loops::Study;
+use super::polynomial::Polynomial;
 use super::scalars::common_update;
 use super::trace::{Object, Reference};
 use super::{Finding, LoopReduction, Order, Stride};
@@ -162,7 +164,8 @@ impl<'c, 'a> Study<'c, 'a> {
         let is_gang_private = self.is_gang_private(object);
         let layout = symbol.ty.as_array().map(|array| array.layout);
         let has_known_size = !object.target && layout != Some(Layout::AssumedSize) && !symbol.optional;
-        let has_one_name = matches!(symbol.aliasing, Aliasing::None | Aliasing::Target);
+        let has_one_name =
+            matches!(symbol.aliasing, Aliasing::None | Aliasing::Target) && self.other_name(object).is_none();
         // A part of a larger array that belongs to an outer iteration is no temporary to copy whole.
         let outer_loops = (self.span().bit() << 1).wrapping_sub(1);
         let is_scratch = |reference: &&Reference| {
@@ -208,7 +211,7 @@ impl<'c, 'a> Study<'c, 'a> {
     }
 
     /// Whether a clause of the region gives each gang a copy.
-    fn is_gang_private(&self, object: Object) -> bool {
+    pub(super) fn is_gang_private(&self, object: Object) -> bool {
         let mut copies =
             self.context.region.iter().flat_map(|region| region.private.iter().chain(&region.firstprivate));
         copies.any(|variable| Object::named(variable) == Some(object))
@@ -251,10 +254,11 @@ impl<'c, 'a> Study<'c, 'a> {
             return self.block(write, other, true);
         }
         self.facts.shared_scalars.extend((!object.has_elements(self.trace.unit)).then_some(symbol));
+        let is_data = |atom| self.trace.atoms.varies(atom, self.scope) && !self.trace.atoms.is_exact(atom);
         let is_scattered = |write: &&&Reference| {
             write.update.is_some()
                 && !write.atomic
-                && write.location.subscripts().any(|subscript| self.trace.atoms.is_loaded(subscript, self.scope))
+                && write.location.subscripts().flat_map(Polynomial::atoms).any(is_data)
         };
         if let Some(write) = references.iter().find(is_scattered) {
             self.report(Finding::IndexArray { symbol, write: write.place.clone() });

@@ -143,17 +143,6 @@ impl Atoms {
         }
     }
 
-    /// Whether a value comes, in part, from an array element that changes in a loop.
-    pub fn is_loaded(&self, value: &Polynomial, scope: usize) -> bool {
-        value.atoms().filter(|atom| self.varies(*atom, scope)).any(|atom| match self[atom].function {
-            Function::Load(_) => true,
-            Function::Convert(_) | Function::Quotient | Function::Integer(_) => {
-                self.is_loaded(&self[atom].operands[0], scope)
-            }
-            _ => false,
-        })
-    }
-
     /// Adds what is known of each atom in a system. The other iteration's atoms are those of `scope`.
     pub fn add_facts(&self, system: &mut Vec<Constraint>, scope: usize) {
         let mut done = Vec::new();

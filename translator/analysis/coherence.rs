@@ -27,6 +27,13 @@ struct Copies {
     is_reported: bool,
 }
 
+impl Copies {
+    /// Of a variable that is mapped in a way that is not followed, so that nothing is said about it.
+    fn unknown() -> Copies {
+        Copies { is_reported: true, ..Copies::default() }
+    }
+}
+
 struct Walk<'r, 't, 'a> {
     regions: &'r Regions<'t, 'a>,
     copies: BTreeMap<SymbolId, Copies>,
@@ -51,6 +58,9 @@ pub fn hazards<'f>(regions: &Regions, facts: impl Fn(usize) -> Option<&'f Region
                     symbols.contains(&symbol) || matches!(regions.unit.symbols[symbol].storage, Storage::Global { .. })
                 };
                 walk.forget(|symbol, _| is_reached(symbol));
+                if name.starts_with("acc_") {
+                    symbols.iter().for_each(|symbol| _ = walk.copies.insert(*symbol, Copies::unknown()));
+                }
                 if !name.is_empty() {
                     walk.copies.values_mut().for_each(|copies| copies.in_flight = None);
                 }
@@ -111,7 +121,7 @@ impl Walk<'_, '_, '_> {
             let copies = self.copies.entry(symbol).or_default();
             match item.action {
                 _ if construct.condition.is_some() || named_by(item).is_none() => {
-                    *copies = Copies { is_reported: true, ..Copies::default() };
+                    *copies = Copies::unknown();
                 }
                 UpdateHost => (copies.device_is_newer, copies.host_is_newer, copies.in_flight) = (None, None, arrives),
                 UpdateDevice | UseDevice => (copies.device_is_newer, copies.host_is_newer) = (None, None),

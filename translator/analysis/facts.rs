@@ -152,7 +152,7 @@ pub enum Obstacle {
 /// A fault or a doubt in a loop that is said to be independent.
 #[derive(Clone, Debug)]
 pub enum Finding {
-    /// A scalar is read before the iteration has set it. `before` is where the region last sets it ahead of the loop.
+    /// A scalar is read before the iteration has set it. `before` is where it is last set ahead of the loop.
     Carried {
         symbol: SymbolId,
         write: Place,
@@ -181,7 +181,7 @@ pub enum Finding {
         symbol: SymbolId,
         write: Place,
     },
-    /// They may, through an array of subscripts.
+    /// They may, since the data choose the element.
     IndexArray {
         symbol: SymbolId,
         write: Place,

@@ -3,7 +3,7 @@
 use super::liveness::Stretches;
 use super::overlap::with_roots;
 use crate::ir::{
-    Aliasing, ConstructKind, DataAction, DataItem, HostEvent, Language, Procedure, Storage, SymbolId, Unit,
+    Aliasing, ConstructKind, DataAction, DataItem, HostEvent, Language, Place, Procedure, Storage, SymbolId, Unit,
 };
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -129,12 +129,30 @@ impl<'a> Host<'a> {
         variable.read_only && !variable.ty.is_pointer() || is_argument && !self.changed.contains(&symbol)
     }
 
+    /// Whether a C procedure keeps the address of a local variable, or of a fresh allocation, to itself.
+    pub fn is_confined(&self, symbol: SymbolId) -> bool {
+        let is_kept = |whole: SymbolId| {
+            let variable = &self.unit.symbols[whole];
+            matches!(variable.storage, Storage::Local)
+                && variable.aliasing == Aliasing::Target
+                && !self.passed.contains(&whole)
+        };
+        self.unit.language == Language::C && with_roots(self.unit, symbol).all(is_kept)
+    }
+
+    /// The host's last assignment to a variable in the text before a construct.
+    pub fn last_write(&self, symbol: SymbolId, construct: usize) -> Option<&'a Place> {
+        let earlier = self.mentions(symbol).iter().rev().filter(|position| **position < self.positions[construct]);
+        earlier.map(|position| self.event(*position)).find_map(|event| match event {
+            HostEvent::Write { place, .. } => Some(place),
+            _ => None,
+        })
+    }
+
     /// Whether code that cannot be seen here may read a variable, or a pointer's target, later.
     pub fn outlives(&self, symbol: SymbolId, target: bool) -> bool {
         let variable = &self.unit.symbols[symbol];
-        // In C, an address gets out only through a call or a store, which is listed as one.
-        let has_escaped = self.unit.language == Language::Fortran || self.passed.contains(&symbol);
-        let is_shared = variable.aliasing != Aliasing::None && !variable.ty.is_pointer() && has_escaped;
+        let is_shared = variable.aliasing != Aliasing::None && !variable.ty.is_pointer() && !self.is_confined(symbol);
         target || is_shared || matches!(variable.storage, Storage::ReferenceParameter | Storage::Global { .. })
     }
 

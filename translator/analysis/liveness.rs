@@ -1,10 +1,24 @@
 //! Over which stretches of a trace the value of an object is still needed.
 
 use super::coverage::{self, Read};
+use super::loops::directive_of;
+use super::overlap::is_part_of;
 use super::trace::{Object, Reference, Time, Trace};
+use crate::ir::{LoopOrder, SymbolId};
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
+
+/// Whether what some code leaves in an object is read later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    No,
+    /// Only where an independent loop seems to expect that it has set the variable itself.
+    Doubtful,
+    /// Nothing that can be seen reads it, but the variable outlives the procedure.
+    Unseen,
+    Yes,
+}
 
 /// Stretches of time, which can be asked quickly whether they hold a moment.
 #[derive(Default)]
@@ -34,12 +48,46 @@ impl Stretches {
 pub struct Liveness<'t, 'a> {
     pub trace: &'t Trace<'a>,
     sources: Vec<OnceCell<Time>>,
-    live: RefCell<HashMap<Object, Stretches>>,
+    live: RefCell<HashMap<(Object, Need), Stretches>>,
+    /// The objects that are lifted members.
+    members: Vec<Object>,
 }
 
 impl<'t, 'a> Liveness<'t, 'a> {
     pub fn new(trace: &'t Trace<'a>) -> Self {
-        Liveness { trace, sources: vec![OnceCell::new(); trace.references.len()], live: RefCell::default() }
+        let members =
+            trace.objects.keys().copied().filter(|o| trace.unit.symbols[o.symbol].part_of.is_some()).collect();
+        Liveness { trace, sources: vec![OnceCell::new(); trace.references.len()], live: RefCell::default(), members }
+    }
+
+    /// The objects that make up a variable.
+    pub fn parts_of(&self, symbol: SymbolId) -> impl Iterator<Item = Object> {
+        let members =
+            self.members.iter().copied().filter(move |member| is_part_of(self.trace.unit, member.symbol, symbol));
+        [false, true].map(|target| Object { symbol, target }).into_iter().chain(members)
+    }
+
+    /// The reads of an object that make a need at least this sure.
+    fn reads(&self, object: Object, surely: Need) -> impl Iterator<Item = &Reference<'a>> {
+        let counts = move |read: &&Reference| !read.write && (surely <= Need::Doubtful || !self.is_presumed_set(read));
+        self.trace.references_to(object).filter(counts)
+    }
+
+    /// Whether a scalar is read in a loop with a directive, after that iteration has set it if the data allowed.
+    fn is_presumed_set(&self, read: &Reference) -> bool {
+        let trace = self.trace;
+        let has_directive =
+            |scope: &usize| directive_of(trace, *scope).is_some_and(|(_, d)| d.order != Some(LoopOrder::Seq));
+        let Some(scope) = trace.loops_around(read.scope).find(has_directive) else { return false };
+        let (span, object) = (&trace.scopes[scope], read.location.object);
+        let depends_on_data = |write: &Reference| {
+            let mut atoms = trace.conditions(write.guard, span.guard).flat_map(|constraint| constraint.value.atoms());
+            atoms.any(|atom| trace.atoms.varies(atom, scope) && !trace.atoms.is_exact(atom))
+        };
+        let earlier = trace.references[span.references.clone()].iter().take_while(|write| write.time < read.time);
+        !object.has_elements(trace.unit)
+            && read.since < span.start
+            && earlier.filter(|write| write.write && write.location.object == object).any(depends_on_data)
     }
 
     /// A time at or after which all that a read sees was written; 0 if it may see what was there on entry.
@@ -83,13 +131,13 @@ impl<'t, 'a> Liveness<'t, 'a> {
     }
 
     /// The same, but for the reads that a `private` clause takes over.
-    pub fn is_read_on_entry(&self, object: Object) -> bool {
-        let mut reads = self.trace.references_to(object).filter(|read| !read.write);
-        self.is_hidden(object) || reads.any(|read| self.visible_source(read) == 0)
+    pub fn is_read_on_entry(&self, object: Object, surely: Need) -> bool {
+        let is_used = self.trace.objects.contains_key(&object) || self.trace.escaped.variables.contains(&object.symbol);
+        is_used && self.is_hidden(object) || self.reads(object, surely).any(|read| self.visible_source(read) == 0)
     }
 
     /// Whether the traced code may read what the object holds when a loop ends.
-    pub fn is_read_after(&self, object: Object, scope: usize) -> bool {
+    pub fn is_read_after(&self, object: Object, scope: usize, surely: Need) -> bool {
         let trace = self.trace;
         let stretch = |read: &Reference| {
             let source = self.visible_source(read);
@@ -98,9 +146,14 @@ impl<'t, 'a> Liveness<'t, 'a> {
             let repeats = repeats.filter(|repeat| repeat.start > source && repeat.contains(&read.time));
             source..repeats.map(|repeat| repeat.end).max().unwrap_or(read.time)
         };
-        let stretches = || trace.references_to(object).filter(|read| !read.write).map(stretch).collect();
+        let stretches = || self.reads(object, surely).map(stretch).collect();
         self.is_hidden(object)
-            || self.live.borrow_mut().entry(object).or_insert_with(stretches).contains(trace.scopes[scope].end)
+            || self
+                .live
+                .borrow_mut()
+                .entry((object, surely))
+                .or_insert_with(stretches)
+                .contains(trace.scopes[scope].end)
     }
 
     /// Whether every iteration of a loop, or every run of the traced code, gives all of a variable a value.

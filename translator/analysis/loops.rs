@@ -1,21 +1,12 @@
 //! Decides for each loop whether its iterations may run at once, and what they must not share.
 
-use super::liveness::Liveness;
+use super::liveness::{Liveness, Need};
 use super::overlap::{is_part_of, may_overlap, stored_type, types_may_alias};
 use super::trace::{Counted, Object, Reference, Scope, Trace};
 use super::{Finding, LoopFacts, Obstacle, Order, Symbols};
 use crate::ir::{Aliasing, Language, LoopDirective, LoopId, LoopOrder, Reduction, Region, RegionKind, SymbolId};
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Whether code outside the trace reads what the trace leaves in an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
-    No,
-    /// Nothing that can be seen does, but the variable outlives the procedure.
-    Unseen,
-    Yes,
-}
 
 /// What surrounds the loops of one trace.
 pub struct Context<'c, 'a> {
@@ -25,6 +16,8 @@ pub struct Context<'c, 'a> {
     /// Whether a `loop` directive with no clause promises independence.
     pub trusts_directives: bool,
     pub need: &'c dyn Fn(Object) -> Need,
+    /// Whether no pointer from outside can lead to a variable.
+    pub is_confined: &'c dyn Fn(SymbolId) -> bool,
 }
 
 /// One loop, while its facts are worked out.
@@ -176,13 +169,23 @@ impl<'c, 'a> Study<'c, 'a> {
 
     pub fn need(&self, object: Object) -> Need {
         let is_owned = self.uses.get(&object).is_some_and(|uses| uses.iter().all(|reference| reference.owner != 0));
-        if self.context.liveness.is_read_after(object, self.scope) {
-            Need::Yes
-        } else if is_owned || !object.target && self.trace.declared.contains_key(&object.symbol) {
-            Need::No
-        } else {
-            (self.context.need)(object)
+        let mut inside = [Need::Yes, Need::Doubtful].into_iter();
+        let inside = inside.find(|surely| self.context.liveness.is_read_after(object, self.scope, *surely));
+        let is_local = is_owned || !object.target && self.trace.declared.contains_key(&object.symbol);
+        match inside.unwrap_or(Need::No) {
+            need if is_local || need == Need::Yes => need,
+            need => need.max((self.context.need)(object)),
         }
+    }
+
+    /// A reference of the loop to another variable that may be the same storage.
+    pub fn other_name(&self, object: Object) -> Option<&'c Reference<'a>> {
+        if !self.has_other_names(object) {
+            return None;
+        }
+        let overlaps =
+            |other: &Object| *other != object && self.has_other_names(*other) && self.may_overlap(object, *other);
+        self.uses.iter().find(|(other, _)| overlaps(other)).and_then(|(_, uses)| uses.first().copied())
     }
 
     pub fn is_needed(&self, object: Object) -> bool {
@@ -224,33 +227,36 @@ impl<'c, 'a> Study<'c, 'a> {
         }
     }
 
+    fn has_other_names(&self, object: Object) -> bool {
+        let (unit, symbol) = (self.trace.unit, &self.trace.unit.symbols[object.symbol]);
+        let is_c_scalar = unit.language == Language::C && !object.target && symbol.ty.is_scalar();
+        symbol.aliasing != Aliasing::None
+            && !is_c_scalar
+            && !self.trace.declared.contains_key(&object.symbol)
+            && !(self.context.is_confined)(object.symbol)
+            && !self.is_gang_private(object)
+    }
+
+    fn may_overlap(&self, a: Object, b: Object) -> bool {
+        let unit = self.trace.unit;
+        // No array pointer can point at a scalar.
+        let is_apart = |scalar: Object, array: Object| {
+            let symbol = &unit.symbols[scalar.symbol];
+            symbol.ty.is_scalar() && !scalar.target && symbol.aliasing == Aliasing::Target && array.has_elements(unit)
+        };
+        !is_apart(a, b) && !is_apart(b, a) && may_overlap(unit, a.symbol, b.symbol)
+    }
+
     /// Looks for storage that has two names. Returns the pairs of variables that a test at launch can tell apart.
     fn overlaps(&mut self) -> Vec<(SymbolId, SymbolId)> {
         let (trace, unit) = (self.trace, self.trace.unit);
         self.unknown_pointers();
-        let is_local = |symbol: SymbolId| {
-            let mut copies = self.context.region.iter().flat_map(|r| r.private.iter().chain(&r.firstprivate));
-            trace.declared.contains_key(&symbol) || copies.any(|v| Object::named(v) == Some(Object::data(unit, symbol)))
-        };
-        let has_other_names = |object: &Object| {
-            let symbol = &unit.symbols[object.symbol];
-            let is_c_scalar = unit.language == Language::C && !object.target && symbol.ty.is_scalar();
-            symbol.aliasing != Aliasing::None && !is_c_scalar && !is_local(object.symbol)
-        };
-        let named = self.uses.iter().filter(|(object, _)| has_other_names(object));
+        let named = self.uses.iter().filter(|(object, _)| self.has_other_names(**object));
         let named = named.map(|(object, uses)| (*object, uses.iter().copied().find_or_first(|used| used.write)));
         let named = named.filter_map(|(object, used)| Some((object, used?))).collect_vec();
         let mut pairs = BTreeSet::new();
         for [(a, first), (b, second)] in named.into_iter().array_combinations() {
-            let is_fortran_scalar = |scalar: Object, array: Object| {
-                let symbol = &unit.symbols[scalar.symbol];
-                symbol.ty.is_scalar()
-                    && !scalar.target
-                    && symbol.aliasing == Aliasing::Target
-                    && array.has_elements(unit)
-            };
-            let apart = is_fortran_scalar(a, b) || is_fortran_scalar(b, a) || !may_overlap(unit, a.symbol, b.symbol);
-            if apart || !first.write && !second.write {
+            if !first.write && !second.write || !self.may_overlap(a, b) {
                 continue;
             }
             let is_testable = |object: Object| {

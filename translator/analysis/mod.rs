@@ -33,8 +33,8 @@ pub use overlap::{is_part_of, may_overlap, root, with_roots};
 pub use regions::items_in_force;
 pub use stride::{Stride, stride};
 
-use crate::ir::{Routine, RoutineLevel, Storage, Unit};
-use loops::Need;
+use crate::ir::{RoutineId, RoutineLevel, Storage, Unit};
+use liveness::Need;
 use trace::{Object, Setting, Trace};
 
 pub fn analyse(unit: &Unit) -> Facts {
@@ -44,23 +44,30 @@ pub fn analyse(unit: &Unit) -> Facts {
         facts.names.learn(unit, body);
     }
     facts.summarise_routines(unit);
-    unit.routines.values().for_each(|routine| analyse_routine(unit, &mut facts, routine));
+    unit.routines.iter().for_each(|(id, _)| analyse_routine(unit, &mut facts, id));
     (0..unit.procedures.len()).for_each(|procedure| regions::analyse_procedure(unit, &mut facts, procedure));
     facts
 }
 
-fn analyse_routine(unit: &Unit, facts: &mut Facts, routine: &Routine) {
+fn analyse_routine(unit: &Unit, facts: &mut Facts, id: RoutineId) {
+    let routine = &unit.routines[id];
     if !crate::ir::any_stmt(&routine.body, &|stmt| stmt.as_loop().is_some()) {
         return;
     }
-    let trace = Trace::new(&routine.body, Setting { unit, facts, is_steady: &|_| true, items: &[] });
+    let trace = Trace::new(&routine.body, Setting { unit, facts, is_steady: &|_| true, routine: Some(id), items: &[] });
     let need = &|object: Object| match unit.symbols[object.symbol].storage {
         Storage::ValueParameter | Storage::Local | Storage::Temporary if !object.target => Need::No,
         _ => Need::Yes,
     };
     let trusts_directives = routine.level.is_some_and(|level| level > RoutineLevel::Seq);
-    let liveness = &liveness::Liveness::new(&trace);
-    facts.loops.extend(loops::study_loops(&loops::Context { liveness, region: None, trusts_directives, need }));
+    let (liveness, is_confined) = (&liveness::Liveness::new(&trace), &|_| false);
+    facts.loops.extend(loops::study_loops(&loops::Context {
+        liveness,
+        region: None,
+        trusts_directives,
+        need,
+        is_confined,
+    }));
 }
 
 #[cfg(test)]

@@ -2,14 +2,14 @@
 
 use super::coverage::{self, Read};
 use super::host::{Host, named_by};
-use super::liveness::{Liveness, Stretches};
-use super::loops::{self, Context, Need};
+use super::liveness::{Liveness, Need, Stretches};
+use super::loops::{self, Context};
 use super::overlap::{root, stored_type, with_roots};
 use super::solver::Constraint;
 use super::trace::{Object, Part, Setting, Trace};
 use super::{
-    Effects, Facts, LoopFacts, RegionFacts, Sharing, Symbols, VariableFacts, coherence, nests, overruns, repairs,
-    section,
+    Effects, Facts, Finding, LoopFacts, RegionFacts, Sharing, Symbols, VariableFacts, coherence, nests, overruns,
+    repairs, section,
 };
 use crate::ir::{self, *};
 use std::cell::RefCell;
@@ -21,7 +21,7 @@ pub struct Regions<'t, 'a> {
     pub host: &'t Host<'a>,
     pub effects: &'t BTreeMap<usize, Effects>,
     pub liveness: BTreeMap<usize, Liveness<'t, 'a>>,
-    live: RefCell<HashMap<SymbolId, Stretches>>,
+    live: RefCell<HashMap<(SymbolId, Need), Stretches>>,
 }
 
 /// The data clauses in force at a construct, outermost first, each with its construct and its position there.
@@ -46,7 +46,7 @@ pub fn analyse_procedure(unit: &Unit, facts: &mut Facts, index: usize) {
             at,
             Trace::new(
                 &region.body,
-                Setting { unit, facts, is_steady: &|symbol| host.is_steady(symbol), items: &items },
+                Setting { unit, facts, is_steady: &|symbol| host.is_steady(symbol), routine: None, items: &items },
             ),
         )
     }));
@@ -68,16 +68,16 @@ pub fn analyse_procedure(unit: &Unit, facts: &mut Facts, index: usize) {
 }
 
 impl Regions<'_, '_> {
-    /// Whether the host or a region of this procedure may read what a region leaves in a variable.
-    fn is_read_after(&self, symbol: SymbolId, position: usize) -> bool {
+    /// Whether the host or a region of this procedure reads what a region leaves in a variable, at least this surely.
+    fn is_read_after(&self, symbol: SymbolId, position: usize, surely: Need) -> bool {
         with_roots(self.unit, symbol).any(|whole| {
-            let reads = |construct: &Liveness| {
-                let mut objects =
-                    construct.trace.objects.keys().filter(|o| with_roots(self.unit, o.symbol).any(|s| s == whole));
-                objects.any(|object| construct.is_read_on_entry(*object))
-            };
+            let reads = |region: &Liveness| region.parts_of(whole).any(|part| region.is_read_on_entry(part, surely));
             let stretches = || self.host.live_stretches(whole, |at| self.liveness.get(&at).is_some_and(reads));
-            self.live.borrow_mut().entry(whole).or_insert_with(stretches).contains(self.host.positions[position])
+            self.live
+                .borrow_mut()
+                .entry((whole, surely))
+                .or_insert_with(stretches)
+                .contains(self.host.positions[position])
         })
     }
 }
@@ -121,7 +121,8 @@ impl<'t, 'a> Construction<'t, 'a> {
             let is_outermost = outer().all(|(_, outer)| outer.order == Some(LoopOrder::Seq));
             for reduction in &directive.reductions {
                 let object = Object::named(&reduction.variable);
-                let is_total = is_outermost || object.is_some_and(|object| liveness.is_read_on_entry(object));
+                let is_total =
+                    is_outermost || object.is_some_and(|object| liveness.is_read_on_entry(object, Need::Doubtful));
                 results.extend(root(&reduction.variable.base).filter(|_| is_total));
             }
         }
@@ -145,6 +146,11 @@ impl<'t, 'a> Construction<'t, 'a> {
             self.results.extend(more);
             loops = self.loops();
         }
+        for finding in loops.values_mut().flat_map(|facts| &mut facts.findings) {
+            if let Finding::Carried { symbol, before: before @ None, .. } = finding {
+                *before = self.regions.host.last_write(*symbol, self.position).cloned();
+            }
+        }
         let mut facts = RegionFacts::default();
         for symbol in self.effects.named.union(&self.in_clauses).filter(|s| self.unit.symbols[**s].constant().is_none())
         {
@@ -155,7 +161,9 @@ impl<'t, 'a> Construction<'t, 'a> {
                 && self.copy_clause(*symbol).is_none();
             let write =
                 trace.references_to(object).rfind(|write| write.write && write.owner == 0 && write.expr.is_some());
-            if let Some(write) = write.filter(|_| is_dropped && self.regions.is_read_after(*symbol, self.position)) {
+            if let Some(write) =
+                write.filter(|_| is_dropped && self.regions.is_read_after(*symbol, self.position, Need::Yes))
+            {
                 facts.dropped.push((*symbol, write.place.clone()));
             }
         }
@@ -167,8 +175,14 @@ impl<'t, 'a> Construction<'t, 'a> {
 
     fn loops(&self) -> BTreeMap<LoopId, LoopFacts> {
         let trusts_directives = self.region.kind == RegionKind::Parallel;
-        let need = &|object| self.need(object);
-        loops::study_loops(&Context { liveness: self.liveness, region: Some(self.region), trusts_directives, need })
+        let (need, is_confined) = (&|object| self.need(object), &|symbol| self.regions.host.is_confined(symbol));
+        loops::study_loops(&Context {
+            liveness: self.liveness,
+            region: Some(self.region),
+            trusts_directives,
+            need,
+            is_confined,
+        })
     }
 
     fn copy_clause(&self, symbol: SymbolId) -> Option<Sharing> {
@@ -184,13 +198,13 @@ impl<'t, 'a> Construction<'t, 'a> {
         let is_pointer = variable.ty.is_pointer();
         let has_subarray = |copy: &Variable| copy.base.as_variable() == Some(symbol) && !copy.section.is_empty();
         let copies_target = self.region.private.iter().chain(&self.region.firstprivate).any(has_subarray);
-        let uses_value = self.liveness.is_exposed(Object::variable(symbol));
+        let uses_value = || self.liveness.is_exposed(Object::variable(symbol));
         match self.copy_clause(symbol) {
-            Some(Sharing::Private) if variable.ty.is_scalar() && !is_pointer && uses_value => {
+            Some(Sharing::Private) if variable.ty.is_scalar() && !is_pointer && uses_value() => {
                 return Sharing::FirstPrivate;
             }
             // A bare pointer's copy still points at shared data.
-            Some(_) if is_pointer && !copies_target && uses_value => {}
+            Some(_) if is_pointer && !copies_target && uses_value() => {}
             Some(sharing) => return sharing,
             None => {}
         }
@@ -210,7 +224,7 @@ impl<'t, 'a> Construction<'t, 'a> {
         } else if !actions.is_empty() || variable.declared {
             Sharing::Clause
         } else if is_pointer
-            && !uses_value
+            && !uses_value()
             && !self.in_clauses.contains(&symbol)
             && self.effects.values_written.contains(&symbol)
         {
@@ -235,10 +249,13 @@ impl<'t, 'a> Construction<'t, 'a> {
         let (host, symbol) = (self.regions.host, object.symbol);
         let outlives = with_roots(self.unit, symbol).any(|whole| host.outlives(whole, object.target));
         let is_moved = host.has_action(symbol, |action| !matches!(action, DataAction::Create | DataAction::Delete));
-        if self.regions.is_read_after(symbol, self.position) || outlives && is_moved {
+        let is_read = |surely| self.regions.is_read_after(symbol, self.position, surely);
+        if outlives && is_moved || is_read(Need::Yes) {
             Need::Yes
         } else if outlives && !self.indices.contains(&symbol) {
             Need::Unseen
+        } else if is_read(Need::Doubtful) {
+            Need::Doubtful
         } else {
             Need::No
         }

@@ -155,6 +155,7 @@ fn read_first<'t, 'a>(liveness: &Liveness<'t, 'a>, object: Object) -> Option<&'t
         let is_plain = trace.guards_around(read.guard).all(|guard| trace.guards[guard].bounds_of.is_some());
         (is_plain || read.update.is_some())
             && !read.write
+            && !read.ty.is_pointer()
             && read.owner == 0
             && !read.location.vague
             && read.location.pointer.is_none()

@@ -1,10 +1,11 @@
 //! What a loop does with a scalar that it writes: a temporary, a reduction, a flag, or a value that it carries.
 
 use super::atoms::Function;
+use super::liveness::Need;
 use super::loops::Study;
 use super::trace::{Object, Reference};
 use super::{Finding, LoopReduction};
-use crate::ir::{Reduction, ReductionOp};
+use crate::ir::{Aliasing, Expr, Reduction, ReductionOp};
 use itertools::Itertools;
 
 type References<'r, 'c, 'a> = &'r [&'c Reference<'a>];
@@ -40,10 +41,19 @@ impl<'c, 'a> Study<'c, 'a> {
         if !references.iter().all(|reference| self.is_direct(reference)) {
             return self.aggregate(object, references);
         }
+        let is_equivalenced = matches!(self.trace.unit.symbols[symbol].aliasing, Aliasing::Equivalence(_));
+        if let Some(other) = self.other_name(object).filter(|_| is_equivalenced) {
+            let (write, other_writes) = (last.place.clone(), other.write);
+            self.report(Finding::Dependence { symbol, write, other: other.place.clone(), other_writes });
+            return self.block(last, other, false);
+        }
         let is_defined = self.context.liveness.is_defined_in(object, self.scope);
         let is_reset =
             exposed.is_empty() && (is_defined || self.clause(object).is_none_or(|(_, own)| !own) && !reads.is_empty());
-        if !is_reset && self.reduce_variable(object, references) {
+        // Adding up the threads' copies of a flag would count the threads.
+        let sums = self.clause(object).is_some_and(|(clause, _)| clause.op == ReductionOp::Sum);
+        let is_summed_flag = sums && reads.is_empty() && self.is_flag(&writes);
+        if !is_reset && !is_summed_flag && self.reduce_variable(object, references) {
             return;
         }
         // If every iteration takes the same way to the writes, either all have set the variable or none ever does.
@@ -70,8 +80,12 @@ impl<'c, 'a> Study<'c, 'a> {
             }
             self.report(Finding::PossiblyCarried { symbol, write: writes[0].place.clone(), read: read.place.clone() });
         }
-        let is_needed = self.is_needed(object);
-        if is_needed && !is_defined && !is_uniform {
+        // A directive is taken to mean that nothing relies on what inner loops leave in their indices.
+        let is_index = writes.iter().all(|write| write.expr.is_none());
+        let tolerated = if is_index { Need::Unseen } else { Need::Doubtful };
+        let has_last_value = is_defined || is_uniform;
+        let is_needed = self.need(object) > if self.facts.asserted && !has_last_value { tolerated } else { Need::No };
+        if is_needed && !has_last_value {
             if reads.is_empty() && self.is_flag(&writes) && (self.facts.asserted || self.is_result(object)) {
                 self.facts.shared_scalars.insert(symbol);
             } else {
@@ -101,7 +115,7 @@ impl<'c, 'a> Study<'c, 'a> {
     fn is_result(&self, object: Object) -> bool {
         self.context.region.is_some()
             && !self.trace.declared.contains_key(&object.symbol)
-            && (self.context.need)(object) != super::loops::Need::No
+            && (self.context.need)(object) != Need::No
     }
 
     /// Whether the order of atomic accesses is the program's own business, or cannot matter.
@@ -125,13 +139,17 @@ impl<'c, 'a> Study<'c, 'a> {
         others.iter().all(|other| !other.write || is_own(other) || other.time < read.time && other.scope == self.scope)
     }
 
-    /// Whether a reference happens in every iteration or in none.
+    /// Whether a reference reaches the same storage in every iteration, or is made in none.
     fn is_uniform(&self, reference: &Reference) -> bool {
         let atoms = &self.trace.atoms;
         let is_alike = |atom| {
             !atoms.varies(atom, self.scope) || atoms[atom].function == Function::Index && atom != self.counted.atom
         };
-        self.trace.conditions(reference.guard, self.span().guard).flat_map(|c| c.value.atoms()).all(is_alike)
+        let moves = |part: &Expr| part.as_variable().is_some_and(|symbol| symbol != reference.location.object.symbol);
+        let is_fixed =
+            !reference.location.vague || !reference.in_call && reference.expr.is_some_and(|expr| !expr.any(&moves));
+        is_fixed
+            && self.trace.conditions(reference.guard, self.span().guard).flat_map(|c| c.value.atoms()).all(is_alike)
     }
 
     /// The innermost loop inside this one that holds both references.

@@ -72,7 +72,9 @@ fn verdict(unit: &Unit, facts: &LoopFacts) -> String {
 fn check_verdicts(name: &str, text: &str) {
     let (unit, facts) = analysed(name, text);
     let loops = loops(&unit);
-    let expected = (1..).zip(text.lines()).filter_map(|(line, text)| Some((line, text.rsplit_once("=> ")?.1)));
+    let expected = (1..)
+        .zip(text.lines())
+        .filter_map(|(line, text)| Some((line, text.rsplit_once("// => ").or(text.rsplit_once("! => "))?.1)));
     let wrong = expected.filter_map(|(line, expected)| {
         let counted = loops.iter().find(|(place, _)| place.line == line);
         let found = counted.map_or("no loop".into(), |(_, counted)| verdict(&unit, &facts.loops[&counted.id]));

@@ -1,4 +1,4 @@
-//! An independent loop accumulates into elements that an array of subscripts chooses.
+//! An independent loop accumulates into elements that the data choose.
 
 use super::subject::Subject;
 use crate::analysis::Finding;

@@ -82,7 +82,7 @@ double scalars(int n, int mode, double *restrict a, int *restrict count)
         for (int i = 0; i < n; i++) a[i] = modf(a[i], &whole) * whole;  // => proved private(whole)
         for (int i = 0; i < n; i++) { q.x = a[i]; q.y = 1; a[i] = q.x * q.y; } // => proved private(q_x,q_y) last(q_y)
         for (int i = 0; i < n; i++) { q.x = a[i]; a[i] = q.y; q.y = q.x; } // => carries q_y
-        for (int i = 0; i < n; i++) { u.real = a[i]; count[i] = u.whole; } // => proved private(u)
+        for (int i = 0; i < n; i++) { u.real = a[i]; count[i] = u.whole; } // => proved private(u) first(u)
         for (int i = 0; i < n; i++) if (a[i] < 0) break;                // => jumps
         for (int i = 0; i < n; i++) printf("%d", i);                    // => prints
     }
@@ -159,4 +159,20 @@ void asserted(int n, int m, double *a, double *b, const int *at)
 #pragma acc loop seq
         for (int i = 0; i < n; i++) a[i] = 0;                           // => requested
     }
+}
+
+void searches(int n, int m, double (*a)[m], const double *edge)
+{
+    int bin;
+    union { char bytes[8]; double real; } u;
+#pragma acc kernels
+#pragma acc loop independent
+    for (int j = 0; j < n; j++)                                         // => asserted private(bin) first(bin)
+#pragma acc loop independent
+        for (int i = 0; i < m; i++) {                                   // => asserted private(bin) first(bin)
+            for (int k = 0; k < 8; k++) if (a[j][i] > edge[k]) bin = k;
+            a[j][i] = bin;
+        }
+#pragma acc kernels
+    for (int i = 0; i < m; i++) { u.bytes[i % 8] = i; a[0][i] = u.real; } // => carries u
 }

@@ -45,7 +45,7 @@ contains
 
   subroutine temporaries(n, m, a, kept)
     integer, intent(in) :: n, m
-    real :: a(n, m), kept(m), c(m), d(m), t
+    real :: a(n, m), kept(m), c(m), d(m), t, h
     integer :: i, k
     !$acc kernels
     do i = 1, n                        ! => proved private(c,k)
@@ -72,12 +72,12 @@ contains
         a(i, k) = saved**2
       end do
     end do
-    do 30 i = 1, n                     ! => proved private(t)
+    do 30 i = 1, n                     ! => proved private(h)
       if (a(i, 1) < 0) go to 30
-      t = a(i, 1)
-20    t = t / 2
-      if (t > 1) go to 20
-      a(i, 1) = t
+      h = a(i, 1)
+20    h = h / 2
+      if (h > 1) go to 20
+      a(i, 1) = h
 30  continue
     do 50 i = 1, n                     ! => carries t
       if (a(i, 1) < 0) go to 40
@@ -93,7 +93,7 @@ contains
     real :: r(n), e(100), f(100)
     equivalence (e(2), f(1))
     !$acc kernels
-    do i = 1, n                        ! => proved unless(p,q)
+    do i = 1, n                        ! => proved unless(p,q) last(i)
       p(i) = q(i) + r(i)
     end do
     do i = 1, 99                       ! => doubts e

@@ -33,7 +33,7 @@ impl<'a> Tracer<'a, '_> {
             (self.call_site, self.fuel) = (Some(&call.place), FUEL);
         }
         let context = (self.update.take(), self.atomic.take());
-        let result = if self.fuel == 0 || self.calls.contains(&id) {
+        let result = if self.fuel == 0 || self.calls.contains(&id) || self.setting.routine == Some(id) {
             self.summarise(id, passed, call);
             None
         } else {

@@ -180,6 +180,8 @@ pub struct Setting<'a, 'b> {
     pub facts: &'b Facts,
     /// Whether a variable has kept its value since its procedure was entered.
     pub is_steady: &'b dyn Fn(SymbolId) -> bool,
+    /// The routine whose body it is.
+    pub routine: Option<RoutineId>,
     /// Each with whether it is evaluated just before the code runs.
     pub items: &'b [(&'a DataItem, bool)],
 }
