@@ -122,7 +122,7 @@ impl<'t, 'a> Liveness<'t, 'a> {
 
     /// Whether a pointer that is not followed may read the object at any time.
     pub fn is_hidden(&self, object: Object) -> bool {
-        self.trace.tangle.is_some() || self.trace.has_indirect && self.trace.is_reachable(object)
+        self.trace.has_indirect && self.trace.is_reachable(object)
     }
 
     /// Whether the traced code may read what the object holds on entry.

@@ -86,6 +86,7 @@ fn study<'a>(context: &Context<'_, 'a>, scope: usize, counted: &Counted<'a>) -> 
     for (object, references) in &uses {
         study.object(*object, references);
     }
+    study.unreachable_assignments();
     let if_disjoint = if asserted || !study.obstacles.is_empty() { Vec::new() } else { study.overlaps() };
     let is_certain = |obstacle: &Obstacle| !matches!(obstacle, Obstacle::Dependence { certain: false, .. });
     study.facts.order = match study.obstacles.iter().find_or_first(|obstacle| is_certain(obstacle)) {
@@ -107,8 +108,7 @@ impl<'c, 'a> Study<'c, 'a> {
     }
 
     fn control(&mut self) {
-        let jump = self.span().early_exit.or(self.trace.tangle);
-        self.obstacles.extend(jump.cloned().map(Obstacle::Jump));
+        self.obstacles.extend(self.span().early_exit.cloned().map(Obstacle::Jump));
         if !self.facts.asserted {
             self.obstacles.extend(self.span().output.cloned().map(Obstacle::SideEffect));
         }
@@ -140,6 +140,20 @@ impl<'c, 'a> Study<'c, 'a> {
             self.facts.private.insert(object.symbol);
             if !object.has_elements(self.trace.unit) && references.iter().any(|read| self.is_exposed(read)) {
                 self.facts.first_values.insert(object.symbol);
+            }
+        }
+    }
+
+    /// An assignment that never runs is printed all the same, so its variable is treated as a temporary.
+    fn unreachable_assignments(&mut self) {
+        for symbol in &self.span().assigned {
+            let object = Object::variable(*symbol);
+            let uses = self.uses.get(&object).map_or(&[][..], Vec::as_slice);
+            let is_plain =
+                !self.context.liveness.is_hidden(object) && uses.iter().all(|read| !read.write && self.is_direct(read));
+            if is_plain && !self.trace.is_declared_in(*symbol, self.scope) {
+                self.facts.private.insert(*symbol);
+                self.facts.first_values.extend((!uses.is_empty()).then_some(symbol));
             }
         }
     }

@@ -304,12 +304,14 @@ fn check(program: &[Node]) -> Result<Vec<&'static str>, String> {
     };
     let runs = (-1..6).map(run).collect_vec();
     let has = |set: &Symbols, name: &str| set.iter().any(|symbol| unit.symbols[*symbol].name == name);
+    // A dependence is certain provided that the loops run, which nothing tells of such bounds.
+    let has_opaque_bounds = source.lines().any(|line| line.starts_with("for") && line.contains(['/', '%']));
     let mut confirmed = Vec::new();
     for ((place, counted), node) in loops(&unit).into_iter().zip_eq(sources(program)) {
         let own = &facts.loops[&counted.id];
         let (claim, holds) = match &own.order {
             Order::Sequential(Obstacle::Dependence { symbol, certain: true, .. })
-                if unit.symbols[*symbol].name != "t" =>
+                if unit.symbols[*symbol].name != "t" && !has_opaque_bounds =>
             {
                 let shows = |run: &Run| run.conflicts(node).contains(&&*unit.symbols[*symbol].name);
                 ("certain", runs.iter().any(shows) || (-12..-1).chain(6..20).any(|n| shows(&run(n))))

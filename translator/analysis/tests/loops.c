@@ -84,6 +84,7 @@ double scalars(int n, int mode, double *restrict a, int *restrict count)
         for (int i = 0; i < n; i++) { q.x = a[i]; a[i] = q.y; q.y = q.x; } // => carries q_y
         for (int i = 0; i < n; i++) { u.real = a[i]; count[i] = u.whole; } // => proved private(u) first(u)
         for (int i = 0; i < n; i++) if (a[i] < 0) break;                // => jumps
+        for (int i = 0; i < n; i++) if (0) a[i] = t = 1;                // => proved private(t)
         for (int i = 0; i < n; i++) printf("%d", i);                    // => prints
     }
     return sum + top + low + kept + found + all + truncated + where;
@@ -175,4 +176,40 @@ void searches(int n, int m, double (*a)[m], const double *edge)
         }
 #pragma acc kernels
     for (int i = 0; i < m; i++) { u.bytes[i % 8] = i; a[0][i] = u.real; } // => carries u
+}
+
+void jumps(int n, double *restrict a)
+{
+    double t = 0, h;
+#pragma acc kernels
+    {
+        for (int i = 0; i < n; i++) {                                   // => proved private(h)
+            h = a[i];
+            goto test;
+        halve:
+            h /= 2;
+        test:
+            if (h > 1) goto halve;
+            a[i] = h;
+        }
+        for (int i = 0; i < n; i++) {                                   // => doubts a
+            int at = i;
+            if (a[i] > 0) {
+            store:
+                a[at] = 0;
+                continue;
+            }
+            at = i + 1;
+            goto store;
+        }
+        for (int i = 0; i < n; i++) {                                   // => doubts t
+            if (a[i] > 0) {
+                t = a[i];
+            use:
+                a[i] = t;
+                continue;
+            }
+            goto use;
+        }
+    }
 }

@@ -84,7 +84,7 @@ impl<'a> Tracer<'a, '_> {
         }
         let outer_jumps = std::mem::replace(&mut self.jumps, Jumps::new(body));
         let (guard, dead, scopes) = (self.state.guard, self.state.dead, self.trace.scopes.len());
-        self.list(body);
+        self.body(body);
         self.land(&Target::Return);
         (self.state.guard, self.state.dead) = (guard, dead);
         let mut results = std::mem::replace(&mut self.jumps, outer_jumps).results;

@@ -70,7 +70,7 @@ fn early_exit(id: LoopId, body: &[Stmt]) -> Option<&Place> {
 }
 
 impl<'a> Tracer<'a, '_> {
-    pub(super) fn list(&mut self, body: &'a [Stmt]) {
+    fn list(&mut self, body: &'a [Stmt]) {
         let first_cycle = self.trace.cycles.len();
         for (position, stmt) in body.iter().enumerate() {
             self.fuel = self.fuel.saturating_sub(usize::from(!self.calls.is_empty()));
@@ -247,32 +247,56 @@ impl<'a> Tracer<'a, '_> {
     /// `rest` starts with the label.
     fn label(&mut self, label: &'a Label, rest: &'a [Stmt]) {
         self.land(&Target::Label(label.clone()));
-        let backward = self.jumps.to_come.get(label).copied().unwrap_or(0);
-        if backward == 0 {
+        if self.jumps.to_come.get(label).is_none_or(|count| *count == 0) {
             return;
         }
         self.jumps.passed.push(label);
-        let (mut labels, mut inside, mut last) = (Vec::new(), 0, 0);
+        // The statements up to `last` are repeated, by jumps to this label or to others among them.
+        let (mut labels, mut gotos, mut last) = (Vec::new(), Vec::new(), 0);
         for (position, stmt) in rest.iter().enumerate() {
             ir::walk(std::slice::from_ref(stmt), &mut |stmt| match &stmt.kind {
                 StmtKind::Label(passed) => labels.push((passed, position)),
-                StmtKind::Goto(target) if labels.iter().any(|(passed, at)| *passed == target && *at <= last) => {
-                    inside += usize::from(target == label);
-                    last = position;
+                StmtKind::Goto(target) => {
+                    gotos.push(target);
+                    if labels.iter().any(|(passed, at)| *passed == target && *at <= last) {
+                        last = position;
+                    }
                 }
                 _ => {}
             });
         }
-        let enters = |(target, _): &(Target, State)| {
-            labels.iter().any(|(label, at)| *at <= last && matches!(target, Target::Label(to) if to == *label))
-        };
-        if inside < backward || self.jumps.pending.iter().any(enters) {
-            self.trace.tangle.get_or_insert(self.call_site.unwrap_or(&rest[0].place));
-            self.state.dead = false;
+        let is_repeated = |target: &Label| labels.iter().any(|(label, at)| *label == target && *at <= last);
+        let expected = self.jumps.to_come.iter().filter(|(label, _)| is_repeated(label)).map(|(_, count)| count);
+        if expected.sum::<usize>() > gotos.into_iter().filter(|target| is_repeated(target)).count() {
+            return self.enter_from_anywhere();
+        }
+        let enters = |(target, _): &&(Target, State)| matches!(target, Target::Label(to) if is_repeated(to));
+        for (_, state) in Vec::from_iter(self.jumps.pending.iter().filter(enters).cloned()) {
+            self.merge(state);
         }
         let now = self.tick();
         self.trace.cycles.push(now..Time::MAX);
         self.forget(&self.setting.facts.effects(self.unit, &rest[..=last]));
+    }
+
+    /// At a label that a jump from some later block reaches, only what held when the iteration began is known.
+    fn enter_from_anywhere(&mut self) {
+        let (start, body) = self.iteration.clone();
+        self.state = start;
+        self.add_unknown_guard();
+        self.forget(&self.setting.facts.effects(self.unit, body));
+        for symbol in ir::declared_in(body).into_iter().filter(|s| self.unit.symbols[*s].ty.is_scalar()) {
+            let unknown = Value::Number(self.fresh());
+            self.set_value(symbol, unknown);
+        }
+        self.trace.scopes[self.scope].is_tangled = true;
+    }
+
+    /// Traces the body of a loop, a routine or a region.
+    pub(super) fn body(&mut self, body: &'a [Stmt]) {
+        let outer = std::mem::replace(&mut self.iteration, (self.state.clone(), body));
+        self.list(body);
+        self.iteration = outer;
     }
 
     /// Starts a loop whose body has these effects, and returns the state before it.
@@ -282,6 +306,7 @@ impl<'a> Tracer<'a, '_> {
         (scope.before, scope.start) = (self.tick(), self.tick());
         (scope.in_call, scope.early_exit) = (!self.calls.is_empty(), early_exit);
         scope.references.start = self.trace.references.len();
+        scope.assigned = effects.values_written.clone();
         self.scope = self.trace.scopes.len();
         self.trace.scopes.push(scope);
         self.forget(effects);
@@ -294,6 +319,7 @@ impl<'a> Tracer<'a, '_> {
         let assigned = self.state.scalars.iter().filter(|(_, (_, since))| *since >= scope.start);
         scope.defined = assigned.map(|(symbol, _)| *symbol).collect();
         (scope.end, scope.references.end) = (end, self.trace.references.len());
+        self.trace.cycles.extend(scope.is_tangled.then_some(scope.start + 1..end));
         self.scope = scope.parent;
     }
 
@@ -328,7 +354,7 @@ impl<'a> Tracer<'a, '_> {
         self.trace.scopes[self.scope].guard = self.state.guard;
         let truth = self.number(condition);
         self.branch(&truth, |_| (), |tracer| tracer.jump(Target::Exit(id)));
-        self.list(body);
+        self.body(body);
         self.land(&Target::Cycle(id));
         self.list(step);
         self.state.dead = true;
@@ -382,7 +408,7 @@ impl<'a> Tracer<'a, '_> {
             self.owners.extend(named.map(|object| (object, self.scope)));
             self.directives += 1;
         }
-        self.list(&source.body);
+        self.body(&source.body);
         self.owners.truncate(owners);
         self.directives = directives;
 

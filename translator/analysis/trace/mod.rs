@@ -119,8 +119,12 @@ pub struct Scope<'a> {
     pub guard: usize,
     /// The scalars that every path through an iteration assigns.
     pub defined: Symbols,
+    /// The values that its text assigns, even where constants decide that no path leads.
+    pub assigned: Symbols,
     pub early_exit: Option<&'a Place>,
     pub output: Option<&'a Place>,
+    /// Whether jumps may repeat any part of an iteration.
+    is_tangled: bool,
 }
 
 #[derive(Debug)]
@@ -159,8 +163,7 @@ pub struct Trace<'a> {
     pub declared: HashMap<SymbolId, Time>,
     /// The stretches that a backward `goto` repeats.
     pub cycles: Vec<Range<Time>>,
-    /// A jump that makes the order of events too hard to follow.
-    pub tangle: Option<&'a Place>,
+
     /// What the pointers that the code assigns may lead to.
     pub escaped: Origin,
     /// Whether any reference goes through a pointer whose target is not known.
@@ -200,6 +203,8 @@ struct Tracer<'a, 'b> {
     scope: usize,
     state: flow::State,
     jumps: flow::Jumps<'a>,
+    /// The body of the innermost loop or routine, and the state at its start.
+    iteration: (flow::State, &'a [Stmt]),
     memory: storage::Memory,
     /// The routines being followed, and the outermost call.
     calls: Vec<RoutineId>,
@@ -236,7 +241,7 @@ impl<'a> Trace<'a> {
             guards: vec![Guard::default()],
             declared: HashMap::new(),
             cycles: Vec::new(),
-            tangle: None,
+
             escaped,
             has_indirect: false,
             shapes: HashMap::new(),
@@ -251,6 +256,7 @@ impl<'a> Trace<'a> {
             scope: 0,
             state: flow::State::default(),
             jumps: flow::Jumps::new(body),
+            iteration: Default::default(),
             memory: storage::Memory::default(),
             calls: Vec::new(),
             call_site: None,
@@ -263,7 +269,7 @@ impl<'a> Trace<'a> {
         };
         tracer.trace.subarrays = setting.items.iter().map(|(item, now)| tracer.subarray(item, *now)).collect();
         tracer.trace.scopes[0].start = tracer.tick();
-        tracer.list(body);
+        tracer.body(body);
         tracer.land(&flow::Target::Return);
         tracer.close_scope();
         let mut trace = tracer.trace;
@@ -330,8 +336,10 @@ impl Scope<'_> {
             references: 0..0,
             guard: 0,
             defined: Symbols::new(),
+            assigned: Symbols::new(),
             early_exit: None,
             output: None,
+            is_tangled: false,
         }
     }
 
