@@ -1,7 +1,7 @@
 //! The state that the planning passes of one region share.
 
 use super::{Optimisation, Remark, Schedule, Topic};
-use crate::analysis::{Effects, Facts, LoopFacts, RegionFacts, Sharing};
+use crate::analysis::{Effects, Facts, LoopFacts, RegionFacts, Sharing, may_overlap};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -84,9 +84,22 @@ impl Planner<'_> {
             {
                 false
             }
+            _ if self.is_pointed_at(symbol) => false,
             Type::Record(_) => !shared,
             _ => true,
         }
+    }
+
+    /// Whether the region may reach the device copy of a scalar through a pointer, too.
+    fn is_pointed_at(&self, symbol: SymbolId) -> bool {
+        let Effects { contents_read, contents_written, values_written, .. } = &self.region_effects;
+        let may_point = |pointer: &SymbolId| *pointer != symbol && may_overlap(self.unit, *pointer, symbol);
+        let is_target =
+            self.unit.symbols[symbol].aliasing == Aliasing::Target && !self.unit.symbols[symbol].ty.is_pointer();
+        is_target
+            && self.sharing(symbol) == Some(Sharing::Clause)
+            && (contents_written.iter().any(may_point)
+                || (values_written.contains(&symbol) && contents_read.iter().any(may_point)))
     }
 
     /// Whether kernels hold the symbol as a constant. One that a library function computes comes from the host

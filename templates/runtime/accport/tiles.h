@@ -191,10 +191,10 @@ struct Patches {
   Range xs, ys;
   long count;
 
-  ACCPORT_DEVICE static Range from(const Range& all, long patch) {
+  ACCPORT_BOTH static Range from(const Range& all, long patch) {
     return {all.at(patch * patch_side), all.step, all.count - patch * patch_side};
   }
-  ACCPORT_DEVICE Patch<T> at(long number) const {
+  ACCPORT_BOTH Patch<T> at(long number) const {
     const long across = patches_along(xs.count);
     return {from(xs, number % across), from(ys, number / across)};
   }
