@@ -140,6 +140,9 @@ impl Printer<'_, '_> {
             Some(step @ ..=0) => format!("{value} -= {}", -step),
             _ => format!("{value} += {by}"),
         };
+        if self.kernel.is_some_and(|kernel| kernel.unrolled.contains(&counted.id)) {
+            self.line("ACCPORT_UNROLL_DEEPLY");
+        }
         self.open_brace(&format!("for ({start}; {test}; {advance})"));
         self.loop_body(vec![counted.id], &counted.body, &[]);
         if !is_plain {

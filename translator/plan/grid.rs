@@ -33,6 +33,7 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, chain: &[&Loop], inner: &
     reductions::combine_over_kernel(planner, piece, chain[0]);
     if planner.applies(Optimisation::Points) {
         points::apply(planner, piece);
+        points::unroll_inner(planner, piece);
     }
 }
 

@@ -141,6 +141,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub body: Vec<Stmt>,
     pub spread: BTreeMap<LoopId, Spread>,
+    /// The sequential loops whose loads should be issued many at a time.
+    pub unrolled: BTreeSet<LoopId>,
     pub launch: Launch,
     /// Pairs whose overlap is tested at launch, to choose a form of the kernel that allows for it.
     pub may_overlap: Vec<(SymbolId, SymbolId)>,

@@ -5,10 +5,11 @@
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
 use super::{Axis, Launch, Spread, trips};
+use crate::analysis::Symbols;
 use crate::ir::*;
 
 /// The most loads and stores that a thread's points may have between them.
-const MOST_ACCESSES: u64 = 48;
+const MOST_ACCESSES: u64 = 68;
 const MOST_POINTS: u64 = 4;
 
 pub fn apply(planner: &Planner, piece: &mut Piece) {
@@ -33,7 +34,8 @@ pub fn apply(planner: &Planner, piece: &mut Piece) {
     });
     let holds_spread =
         any_stmt(&x.body, &|stmt| stmt.as_loop().is_some_and(|inner| piece.spread.contains_key(&inner.id)));
-    let Some(accesses) = accesses(planner.unit, &x.body).filter(|count| *count > 0 && is_rectangle && !holds_spread)
+    let Some(accesses) = accesses(planner.unit, &x.body, &y.into_iter().chain([x]).map(|l| l.index).collect())
+        .filter(|count| *count > 0 && is_rectangle && !holds_spread)
     else {
         return;
     };
@@ -47,37 +49,72 @@ pub fn apply(planner: &Planner, piece: &mut Piece) {
     }
 }
 
-/// How many distinct elements one pass touches. `None` unless the body is straight-line arithmetic.
-fn accesses(unit: &Unit, body: &[Stmt]) -> Option<u64> {
-    let (mut elements, mut in_loops) = (Vec::new(), 0u64);
+/// Marks the short inner loops of a kernel that has only one parallel loop, and so may have few threads.
+/// Unrolled, each thread has many loads in flight.
+pub fn unroll_inner(planner: &Planner, piece: &mut Piece) {
+    if !matches!(&piece.launch, Launch::Grid { trips, .. } if trips.len() == 1) {
+        return;
+    }
+    walk(&piece.body, &mut |stmt| {
+        let Some(counted) = stmt.as_loop().filter(|counted| !piece.spread.contains_key(&counted.id)) else { return };
+        let is_long = trips::constant(planner.unit, counted).is_none_or(|count| count > 64);
+        let loads = accesses(planner.unit, &counted.body, &Symbols::from([counted.index]));
+        let is_plain = !any_stmt(&counted.body, &|inner| matches!(inner.kind, StmtKind::If { .. } | StmtKind::Loop(_)));
+        if is_long && is_plain && !is_heavy(&counted.body) && loads.is_some_and(|count| (1..=4).contains(&count)) {
+            piece.unrolled.insert(counted.id);
+        }
+    });
+}
+
+/// Whether arithmetic, and not memory, is likely to set the pace.
+fn is_heavy(body: &[Stmt]) -> bool {
+    let is_costly = |expr: &Expr| match &expr.kind {
+        ExprKind::Intrinsic { name, .. } => {
+            matches!(expr.ty, Type::Real(_) | Type::Complex(_)) && !name.contains("abs")
+        }
+        ExprKind::Binary(BinaryOp::Power, _, exponent) => !exponent.ty.is_integer(),
+        _ => false,
+    };
+    any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_costly)))
+}
+
+/// How many elements one pass touches that vary with `indices`. `None` unless the body is straight-line arithmetic.
+fn accesses(unit: &Unit, body: &[Stmt], indices: &Symbols) -> Option<u64> {
+    let (mut elements, mut in_loops, mut varying) = (Vec::new(), 0u64, indices.clone());
     for stmt in body {
         let (exprs, bodies) = stmt.parts();
-        let mut is_costly = false;
+        let mut has_call = false;
         for expr in exprs {
             expr.walk(&mut |part| match &part.kind {
                 ExprKind::Index { .. } if part.ty.indexed().is_none() && !elements.contains(&part) => {
-                    elements.push(part)
+                    elements.extend(Some(part).filter(|part| !part.named().is_disjoint(&varying)));
                 }
-                ExprKind::Call { .. } => is_costly = true,
+                ExprKind::Call { .. } => has_call = true,
                 _ => {}
             });
         }
         let repeats = match &stmt.kind {
+            _ if has_call => return None,
             StmtKind::Assign { .. }
             | StmtKind::Comment(_)
             | StmtKind::If { .. }
             | StmtKind::Block(_)
             | StmtKind::Cycle(_) => 1,
-            StmtKind::Declare(symbol) if !unit.symbols[*symbol].ty.is_array() => 1,
-            StmtKind::Loop(counted) => trips::constant(unit, counted)?,
+            StmtKind::Declare(symbol) if !unit.symbols[*symbol].ty.is_array() => {
+                varying.extend(Some(*symbol).filter(|symbol| !is_index(body, *symbol)));
+                1
+            }
+            // Such a loop is a window, most of which the neighbouring points share.
+            StmtKind::Loop(counted) => (2 * trips::constant(unit, counted)?).div_ceil(3),
             _ => return None,
         };
         for inner in bodies {
-            in_loops = in_loops.checked_add(repeats.checked_mul(accesses(unit, inner)?)?)?;
-        }
-        if is_costly {
-            return None;
+            in_loops = in_loops.checked_add(repeats.checked_mul(accesses(unit, inner, &varying)?)?)?;
         }
     }
     in_loops.checked_add(elements.len() as u64)
+}
+
+fn is_index(body: &[Stmt], symbol: SymbolId) -> bool {
+    any_stmt(body, &|stmt| stmt.as_loop().is_some_and(|counted| counted.index == symbol))
 }

@@ -8,13 +8,14 @@ use super::planner::{Planner, is_comment, test_in_body};
 use super::{Launch, Optimisation, Spread, fusion, gangs, nest, one_team, private, reductions, tiling};
 use crate::analysis::Symbols;
 use crate::ir::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A scheduled kernel whose parameters are not yet known.
 pub struct Piece {
     pub place: Place,
     pub body: Vec<Stmt>,
     pub spread: BTreeMap<LoopId, Spread>,
+    pub unrolled: BTreeSet<LoopId>,
     pub launch: Launch,
     pub summary: String,
     pub reductions: Vec<reductions::KernelReduction>,
@@ -31,6 +32,7 @@ impl Piece {
             place: place.clone(),
             body,
             spread: BTreeMap::new(),
+            unrolled: BTreeSet::new(),
             launch: Launch::OneThread,
             summary: "one thread".into(),
             reductions: Vec::new(),

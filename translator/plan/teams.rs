@@ -47,7 +47,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
         (false, false) => inner_suits || may_be_short,
         (false, true) => inner_suits && !takes_threads,
     };
-    let prefer_outer = !inner_suits && !has_arrays && (across_lanes > across_outer || !asked);
+    let prefer_outer = !inner_suits && !has_arrays && across_outer > 0 && (across_lanes > across_outer || !asked);
     wanted.then_some(Choice { outer, lanes, prefer_outer })
 }
 

@@ -22,8 +22,10 @@
 
 #ifdef ACCPORT_GPU_CODE
 #define ACCPORT_UNROLL _Pragma("unroll")
+#define ACCPORT_UNROLL_DEEPLY _Pragma("unroll 32")
 #define ACCPORT_NO_UNROLL _Pragma("unroll 1")
 #else
 #define ACCPORT_UNROLL
+#define ACCPORT_UNROLL_DEEPLY
 #define ACCPORT_NO_UNROLL
 #endif

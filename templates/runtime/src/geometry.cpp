@@ -86,7 +86,11 @@ long team_width(const backend::Limits& limits, const Launch& launch, long outer,
     return power_of_two_below(std::min<long>(launch.wanted_threads[0], block_threads));
   }
   const long capacity = limits.processors * limits.threads_per_processor;
-  if (launch.outer_is_contiguous && outer >= capacity / 8) return 1;
+  // Narrow teams leave room in each warp for adjacent outer iterations.
+  if (launch.outer_is_contiguous) {
+    if (outer >= capacity / 8) return 1;
+    inner = std::min(inner, power_of_two_below(capacity / 4 / outer));
+  }
   if (inner >= many) return outer * limits.warp_size >= capacity ? limits.warp_size : 128;
   long width = power_of_two_above(std::min<long>(inner, block_threads));
   // Once the teams fill the device, narrower ones waste fewer lanes and need cheaper barriers.
