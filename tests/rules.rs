@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// No source file alone raises these.
-const WITHOUT_EXAMPLES: [&str; 2] = ["internal-error", "unsupported-flag"];
+const WITHOUT_EXAMPLES: [&str; 3] = ["internal-error", "unsupported-flag", "unsupported-language"];
 
 /// The diagnostics of the example under a heading.
 fn diagnose_example(page: &str, heading: &str) -> Result<Vec<Diagnostic>, String> {

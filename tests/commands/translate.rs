@@ -1,7 +1,7 @@
 //! `translate`.
 
 use crate::support::Folder;
-use crate::{MISSPELT, SCALING_MAIN, SCALING_MODULE, SUM_C};
+use crate::{MISSPELT, SCALING_MAIN, SCALING_MODULE, SUM_C, SUM_FORTRAN};
 use serde_json::Value;
 
 /// Two programs, a module that sorts after its user, a header, and names that need quoting.
@@ -67,6 +67,22 @@ fn a_bad_file_is_reported_and_the_rest_is_translated() {
     assert_eq!((&report["regions_translated"], &report["regions_refused"]), (&1.into(), &1.into()));
     assert_eq!(report["reasons"][0]["count"], 1);
     assert_eq!(report["inactive_directives"][0]["line"], 7);
+}
+
+#[test]
+fn generated_names_avoid_the_users_and_other_languages_are_named() {
+    let unnamed_program = SUM_FORTRAN.replace(" program total_up", "").replace("program total_up\n", "");
+    let folder = Folder::with(&[
+        ("src/sum.c", SUM_C),
+        ("src/sum_kernels.h", "mine"),
+        ("src/old.f90", &unnamed_program),
+        ("src/other.cpp", SUM_C),
+    ]);
+    folder.run("accport translate src -o out").exits(1).says("other.cpp:4").says("unsupported-language");
+    assert_eq!(
+        folder.run("cd out; cat sum_kernels.h; test -f sum_2_kernels.cu; grep -q ^old: Makefile").exits(0).stdout,
+        "mine"
+    );
 }
 
 #[test]

@@ -107,10 +107,22 @@ fn split(words: impl Iterator<Item = String>) -> Result<(Vec<String>, Vec<String
     Ok((ours, flags))
 }
 
+/// For a few probes, CMake runs only the first word of `CC` or `FC`.
+fn restore_wrapper(words: &mut Vec<String>) {
+    let is_probe = words.get(1).is_some_and(|word| word == "-E" || word.starts_with("-print-"));
+    let mut wrappers =
+        ["CC", "FC"].into_iter().filter(|_| is_probe).filter_map(|name| shlex::split(&std::env::var(name).ok()?));
+    if let Some(wrapper) = wrappers.find(|wrapper| wrapper.get(1).is_some_and(|word| word == "wrap")) {
+        words.splice(..1, wrapper);
+    }
+}
+
 /// Gives the exit status.
 pub fn run(words: impl Iterator<Item = OsString>) -> Result<u8> {
     let text = |word: OsString| word.into_string().map_err(|word| Failure::Usage(format!("{word:?} is not UTF-8")));
-    let (ours, flags) = split(words.map(text).collect::<Result<Vec<_>>>()?.into_iter())?;
+    let mut words = words.map(text).collect::<Result<Vec<_>>>()?;
+    restore_wrapper(&mut words);
+    let (ours, flags) = split(words.into_iter())?;
     let mut command = Cli::parse_from(ours).command;
     let sources: Option<&mut Sources> = match &mut command {
         Command::Check(arguments) => Some(&mut arguments.sources),

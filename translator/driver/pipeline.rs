@@ -171,13 +171,20 @@ pub fn unique_names(paths: &[&Path]) -> Vec<String> {
             *name = identifier(&spelling(path));
         }
     }
-    // A user's own file may already have the name that a generated one would get.
-    let stems = paths.iter().map(|path| files::stem_of(path));
-    let mut taken: HashSet<String> =
-        stems.filter_map(|stem| stem.strip_suffix("_kernels").map(str::to_owned)).collect();
-    for name in &mut names {
+    let mut taken = HashSet::new();
+    for (name, path) in names.iter_mut().zip(paths) {
+        // One of the user's own files may have the name that a generated one would get.
+        let is_free = |name: &String| {
+            ["f90", "h", "cu", "hip", "cpp"]
+                .iter()
+                .all(|extension| !path.with_file_name(format!("{name}_kernels.{extension}")).exists())
+        };
         let numbered = (2..).map(|number| format!("{name}_{number}"));
-        *name = [name.clone()].into_iter().chain(numbered).find(|name| taken.insert(name.clone())).unwrap_or_default();
+        *name = [name.clone()]
+            .into_iter()
+            .chain(numbered)
+            .find(|name| is_free(name) && taken.insert(name.clone()))
+            .unwrap_or_default();
     }
     names
 }

@@ -58,9 +58,8 @@ pub struct Builder<'a> {
 /// What any compilation of these files needs: `_OPENACC`, and the runtime's headers and modules.
 pub fn runtime_words<'a>(sources: impl IntoIterator<Item = &'a File>) -> Result<Vec<String>> {
     let mut words = vec![DEFINE_OPENACC.to_owned(), format!("-I{}", runtime_source::folder()?.display())];
-    if let Some(file) =
-        sources.into_iter().find(|file| file.input.language() == Language::Fortran && file.summary.names_openacc)
-    {
+    // flang needs module openacc even where it is used only through another module.
+    if let Some(file) = sources.into_iter().find(|file| !file.summary.uses.is_empty()) {
         words.push(format!("-I{}", toolchain::fortran_runtime(&file.input)?.display()));
     }
     Ok(words)

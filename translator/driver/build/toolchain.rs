@@ -95,7 +95,10 @@ pub fn fortran_runtime(input: &Input) -> Result<PathBuf> {
         ("ACCPORT_FFLAGS", input.kind_flags().join(" ")),
         ("ACCPORT_TARGET", "cpu".into()),
     ];
-    let key = files::key((runtime_source::VERSION, compiler.identity()?, compiler.version(), &variables));
+    // Asking an MPI wrapper which compiler it runs would take longer than all else that `wrap` does for a plain file.
+    let behind_wrapper = [Tool::from_variable("OMPI_FC"), Tool::from_variable("MPICH_FC"), Some(Tool::new("gfortran"))];
+    let behind_wrapper = behind_wrapper.iter().flatten().map(|tool| tool.identity().ok()).collect_vec();
+    let key = files::key((runtime_source::VERSION, compiler.identity()?, behind_wrapper, &variables));
     cache::folder("fortran", &key, |folder| make_runtime(folder, &variables, "accport-fortran").map(drop))
 }
 

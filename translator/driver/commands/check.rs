@@ -33,10 +33,15 @@ pub struct Arguments {
 /// Takes the sources through every stage and writes nothing, so that whatever `translate` would refuse is found.
 pub fn examine<T: Send>(sources: &Sources, planning: &Planning, keep: impl Fn(Outcome) -> T + Sync) -> Result<Vec<T>> {
     let (selection, allowed) = sources.select(&sources.paths)?;
+    let foreign = selection
+        .foreign_directives()
+        .into_iter()
+        .map(|error| keep(Outcome { diagnostics: vec![error], ..Outcome::default() }));
     let project = Project::new(selection.inputs, Reach::Neighbours).without_included();
     let device = planning.target.unwrap_or(Target::Cuda).device();
     let pipeline = Pipeline { project: &project, allowed: &allowed, device, planning, purpose: Purpose::Keep };
-    pipeline.run_all(&report::progress(project.files.len(), "checking"), |_, outcome| keep(outcome))
+    let kept = pipeline.run_all(&report::progress(project.files.len(), "checking"), |_, outcome| keep(outcome))?;
+    Ok(kept.into_iter().chain(foreign).collect())
 }
 
 pub fn run(arguments: &Arguments) -> Result<u8> {

@@ -116,6 +116,8 @@ pub struct Migration {
     pub target: Target,
     /// Each after those whose modules it uses.
     pub entries: Vec<Entry>,
+    /// The errors of files in other languages, which are copied and not built.
+    foreign: Vec<Diagnostic>,
     /// By their paths in the tree.
     pub files: BTreeMap<PathBuf, Content>,
 }
@@ -133,6 +135,7 @@ impl Migration {
             |path: &Path| output.is_some_and(|output| files::absolute(path).starts_with(files::absolute(output)));
         selection.inputs.retain(|input| !is_output(&input.path));
         selection.others.retain(|path| !is_output(path));
+        let foreign = selection.foreign_directives();
         let project = Project::new(selection.inputs, Reach::Neighbours).without_included();
         let project = Project::of(project.in_build_order(), Reach::Neighbours);
         let target = generation.target()?.unwrap_or(Target::Cuda);
@@ -150,7 +153,7 @@ impl Migration {
             .chain(beside)
             .map(|path| files::absolute(if path.is_dir() { path } else { files::folder_of(path) }));
         let root = folders.reduce(|a, b| files::common_ancestor(&a, &b).to_owned()).unwrap_or_default();
-        let mut migration = Migration { root, target, entries, files: BTreeMap::new() };
+        let mut migration = Migration { root, target, entries, foreign, files: BTreeMap::new() };
 
         let is_product = |path: &&PathBuf| {
             path.extension().is_some_and(|extension| BUILD_PRODUCTS.iter().any(|product| extension == *product))
@@ -210,10 +213,10 @@ impl Migration {
     }
 
     pub fn is_refused(&self) -> bool {
-        self.entries.iter().any(Entry::is_refused)
+        self.diagnostics().any(Diagnostic::is_error)
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.entries.iter().flat_map(|entry| &entry.diagnostics).unique()
+        self.entries.iter().flat_map(|entry| &entry.diagnostics).chain(&self.foreign).unique()
     }
 }

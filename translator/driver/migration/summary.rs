@@ -91,11 +91,10 @@ impl fmt::Display for Summary {
         writeln!(f, "files:   {translated} translated, {unchanged} unchanged, {refused} refused")?;
         writeln!(f, "regions: {} translated, {} in refused files", self.regions_translated, self.regions_refused)?;
         if refused > 0 {
-            writeln!(
-                f,
-                "\nrefused:\n{}\nreasons:",
-                having(Status::Refused).map(|file| format!("  {}\n", file.path)).join("")
-            )?;
+            writeln!(f, "\nrefused:\n{}", having(Status::Refused).map(|file| format!("  {}", file.path)).join("\n"))?;
+        }
+        if !self.reasons.is_empty() {
+            writeln!(f, "\nreasons:")?;
         }
         for Reason { rule, count } in &self.reasons {
             writeln!(f, "{count:5}  {rule}: {}", rules::find(rule).map(|rule| rule.summary()).unwrap_or_default())?;

@@ -225,8 +225,10 @@ impl Disk<'_> {
 
     /// flang's `-E` rewrites every line and cannot list macros, so the C preprocessor runs with flang's macros.
     fn preprocessor_for_flang(&self) -> Result<Command> {
-        let mut list = self.input.compiler.command();
-        let macros = tool::output(list.args(["-E", "-dM", "-cpp", "-x", "f95-cpp-input", "/dev/null"]))?;
+        let scratch = files::scratch()?;
+        files::write(&scratch.path().join("empty.F90"), "")?;
+        let macros =
+            tool::output(self.input.compiler.command().current_dir(&scratch).args(["-E", "-dM", "empty.F90"]))?;
         let mut command = default_compiler(Language::C).command();
         command.args(["-traditional-cpp", "-undef", "-nostdinc", "-w", "-x", "c"]);
         for line in macros.lines() {

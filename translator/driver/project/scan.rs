@@ -4,7 +4,8 @@
 
 use super::input::Input;
 use crate::driver::system::files;
-use crate::source::{Form, Language};
+use crate::ir::Diagnostic;
+use crate::source::{Form, Language, Place};
 use memchr::memmem;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,8 +14,7 @@ use std::path::{Path, PathBuf};
 pub struct Summary {
     /// Only the preprocessor can say for certain.
     pub may_have_directives: bool,
-    /// Whether the word `openacc` appears, as the module or the header would make it.
-    pub names_openacc: bool,
+
     pub needs_mpi: bool,
     pub has_declare: bool,
     pub allocates: bool,
@@ -55,7 +55,7 @@ pub fn scan(input: &Input) -> Summary {
     while let Some(path) = pending.pop() {
         // Loading the file reports why it cannot be read.
         let text = files::read_text(&path).inspect_err(|_| summary.may_have_directives = true).unwrap_or_default();
-        let names = summary.add(text.trim_start_matches('\u{feff}'), input.form());
+        let names = summary.add(text.trim_start_matches('\u{feff}'), input.form(), path == input.path);
         wanted.extend(names.into_iter().map(|name| (files::folder_of(&path).to_owned(), name)));
         for (beside, name) in wanted.drain(..) {
             // A name may be found in several folders; which one counts depends on how it is quoted.
@@ -76,12 +76,18 @@ pub fn scan(input: &Input) -> Summary {
     summary
 }
 
-/// Whether a C++ file holds an OpenACC directive.
-pub fn has_pragma(path: &Path) -> bool {
-    let is_directive = |line: &str| {
-        preprocessor_line(line).is_some_and(|(name, rest)| name == "pragma" && split_word(rest).0 == "acc")
+/// An error if a file in a language that accport does not read holds a directive, which its compiler would ignore.
+pub fn foreign_directive(path: &Path) -> Option<Diagnostic> {
+    let extension = path.extension()?.to_str()?;
+    let is_foreign = ["C", "cc", "cp", "cpp", "cxx", "c++", "CPP", "cu", "hip", "cuf", "CUF"].contains(&extension);
+    let text = is_foreign.then(|| files::read_text(path).ok())??;
+    let is_directive = |line: &str| match preprocessor_line(line) {
+        Some((name, rest)) => name == "pragma" && split_word(rest).0 == "acc",
+        None => line.trim_ascii_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("!$acc")),
     };
-    files::read_text(path).is_ok_and(|text| text.lines().any(is_directive))
+    let (line, text) = (1..).zip(text.lines()).find(|(_, line)| is_directive(line))?;
+    let place = Place { file: path.into(), line, column: 1, length: text.len() as u32 };
+    Some(Diagnostic::error("unsupported-language", &place, "this file has directives, but is neither Fortran nor C"))
 }
 
 fn is_word_part(c: char) -> bool {
@@ -106,10 +112,10 @@ fn quoted(text: &str) -> Option<PathBuf> {
 
 impl Summary {
     /// Gives the names that the text includes.
-    fn add(&mut self, text: &str, form: Form) -> Vec<PathBuf> {
+    fn add(&mut self, text: &str, form: Form, is_whole_file: bool) -> Vec<PathBuf> {
         let lower = text.to_ascii_lowercase();
         let contains = |word: &str| memmem::find(lower.as_bytes(), word.as_bytes()).is_some();
-        self.names_openacc |= contains("openacc") || contains("accel");
+
         self.may_have_directives |= crate::source::may_hold_directives(text.as_bytes());
         let mut names = Vec::new();
         for line in text.lines() {
@@ -131,7 +137,13 @@ impl Summary {
         } else {
             self.has_declare |= contains("$acc") && contains("declare");
             self.allocates |= contains("allocate") || contains("move_alloc");
-            self.add_fortran(&fortran_statements(&lower, form));
+            let statements = fortran_statements(&lower, form);
+            // A main program needs no `program` statement.
+            let openers = ["module", "subroutine", "function", "block", "include"];
+            let first = statements.lines().nth(1).filter(|_| is_whole_file);
+            self.is_program |=
+                first.is_some_and(|first| !openers.iter().any(|word| first.replace(' ', "").contains(word)));
+            self.add_fortran(&statements);
         }
         names
     }

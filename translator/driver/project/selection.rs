@@ -2,9 +2,11 @@
 
 use super::flags::{self, Argument, CommandLine, Flag};
 use super::input::{self, Input};
+use super::scan;
 use crate::driver::failure::{AtPath, Failure, Result};
 use crate::driver::system::files;
 use crate::driver::system::tool::Tool;
+use crate::ir::Diagnostic;
 use crate::source::Language;
 use itertools::Itertools;
 use serde::Deserialize;
@@ -145,6 +147,11 @@ pub struct Selection {
 }
 
 impl Selection {
+    /// The errors of the files that are neither Fortran nor C.
+    pub fn foreign_directives(&self) -> Vec<Diagnostic> {
+        self.others.iter().filter_map(|path| scan::foreign_directive(path)).collect()
+    }
+
     /// Flags of the command line come last, so they win over those of the settings and of the database.
     pub fn new(paths: &[PathBuf], given_flags: &[Flag], database: Option<&Path>) -> Result<Selection> {
         let mut selection = Selection::default();

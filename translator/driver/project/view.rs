@@ -76,7 +76,8 @@ impl<'a> View<'a> {
     /// Whether the file may need glue: for its directives, or to follow the allocation of a declared variable.
     pub fn may_need_translation(&self) -> bool {
         let summary = &self.file.summary;
-        let mut pending = if summary.allocates { summary.uses.clone() } else { Vec::new() };
+        let mut pending =
+            if summary.allocates && !summary.may_have_directives { summary.uses.clone() } else { Vec::new() };
         let mut seen = HashSet::new();
         while let Some(name) = pending.pop() {
             if seen.insert(name.clone())

@@ -10,7 +10,7 @@ use crate::driver::pipeline::{self, Pipeline};
 use crate::driver::project::flags::{Argument, CommandLine, Flag};
 use crate::driver::project::input::{self, Input};
 use crate::driver::project::selection::{self, Settings};
-use crate::driver::project::{File, Project, Reach, history, scan};
+use crate::driver::project::{File, Project, Question, Reach, history, scan};
 use crate::driver::report::allow::Allowed;
 use crate::driver::report::{human, remarks};
 use crate::driver::system::files;
@@ -134,12 +134,12 @@ impl Call<'_> {
         }
 
         let scratch = files::scratch()?;
-        let mut jobs = Vec::new();
-        for (position, file) in project.files.iter().enumerate() {
+        let job = |(position, file): (usize, &Arc<File>)| {
             let object = if links { scratch.path().join(format!("{position}.o")) } else { self.object_for(file) };
-            jobs.push(self.translate(&project, file, object));
-        }
-        let mut jobs: Vec<Job> = jobs.into_iter().try_collect()?;
+            self.translate(&project, file, object)
+        };
+        // Every source is tried, so that one run shows all the errors.
+        let mut jobs: Vec<Job> = project.files.iter().enumerate().map(job).collect_vec().into_iter().try_collect()?;
         let mut arguments = self.line.arguments.clone();
         if jobs.iter().any(|job| job.translation.is_some()) {
             if self.line.has(&["-S"]) {
@@ -167,16 +167,10 @@ impl Call<'_> {
     }
 
     fn refuse_other_languages(&self) -> Result<()> {
-        match self
-            .files()
-            .find(|(path, dialect)| dialect.is_none() && !is_binary(path) && path.is_file() && scan::has_pragma(path))
-        {
-            Some((path, _)) => Err(Failure::Refused(format!(
-                "{} has OpenACC directives, but is neither Fortran nor C",
-                path.display()
-            ))),
-            None => Ok(()),
-        }
+        let mut others = self.files().filter(|(_, dialect)| dialect.is_none());
+        let Some(error) = others.find_map(|(path, _)| scan::foreign_directive(path)) else { return Ok(()) };
+        anstream::eprint!("{}", human::render([&error]));
+        Err(Failure::Refused(format!("{} was not translated", error.place.file.display())))
     }
 
     fn object_for(&self, file: &File) -> PathBuf {
@@ -243,6 +237,19 @@ impl Call<'_> {
         }
         if let Some(plan) = outcome.plan.as_ref().filter(|_| self.line.requests.explain) {
             anstream::eprint!("{}", remarks::render(plan));
+        }
+        for module in outcome
+            .consulted
+            .iter()
+            .filter(|(question, _)| matches!(question, Question::Module(_)))
+            .map(|(_, module)| module)
+        {
+            if module.input.is_preprocessed() && history::command_for(&module.absolute).is_none() {
+                let path = module.input.path.display();
+                eprintln!(
+                    "accport: no compilation of {path} is on record, so it is read with the flags of this command"
+                );
+            }
         }
         let note = borrowing::Note::of(file, &outcome);
         let job = Job::new(file, outcome.translation, object);
