@@ -100,3 +100,27 @@ fn the_host_compiler_sees_the_original_lines() {
     assert_eq!(run.stderr.matches("static assertion").count(), 0, "{}", run.stderr);
     folder.run("accport wrap --target cpu gfortran -c 'my dir/f.f90'").exits(1).says("my dir/f.f90:5:");
 }
+
+#[test]
+fn openacc_wins_over_openmp_on_one_loop() {
+    let nest = |opening: &str, closing: &str| format!("{opening}\ndo i = 1, 9\n  a(i) = i\nend do\n{closing}\n");
+    let program = |body: String| format!("subroutine f(a, wanted)\nreal a(9)\nlogical wanted\n{body}end\n");
+    let (opening, closing) = ("!$omp parallel do", "!$omp end parallel do");
+    let both = [
+        nest(&format!("{opening}\n!$acc parallel loop"), closing),
+        nest(&format!("!$acc kernels if(wanted)\n{opening}"), closing),
+        nest(opening, &format!("!$acc end kernels\n{closing}")),
+    ];
+    let folder = Folder::with(&[
+        ("both.f90", &program(both.concat())),
+        ("shared.f90", &program(nest("!$omp do\n!$acc parallel loop", ""))),
+        ("target.f90", &program(nest("!$omp target teams distribute", ""))),
+    ]);
+    folder
+        .run("accport translate -fopenmp both.f90 -o out; cd out; gfortran -fopenmp -c both_kernels.f90 both.f90")
+        .exits(0);
+    for file in ["shared.f90", "target.f90"] {
+        folder.run(&format!("accport check -fopenmp {file}")).exits(1).says("unsupported-dialect").says(":4:");
+        folder.run(&format!("accport check {file}")).exits(0);
+    }
+}

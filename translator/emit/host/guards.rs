@@ -133,16 +133,16 @@ fn compare_text(source: &Source, name: &str, definition: &Macro, moment: Moment)
     }
     // gfortran's preprocessor cannot quote, but it takes each line of a continued string for code.
     let call = call.replace(", ", ",");
-    let inner =
-        [call.as_str(), "' == '", &definition.body].map(|text| Code::Verbatim(format!("{continuation}{text}{ending}")));
+    let inner = [call.as_str(), "') == adjustl('", &definition.body]
+        .map(|text| Code::Verbatim(format!("{continuation}{text}{ending}")));
     let opening = [
         Code::Verbatim("#ifdef __GFORTRAN__".into()),
         Code::new(0, "block"),
-        Code::new(1, "intrinsic :: merge"),
+        Code::new(1, "intrinsic :: merge, adjustl"),
         Code::Verbatim(format!("        integer, parameter :: {ending}")),
-        Code::Verbatim(format!("{continuation}macro_changed_run_accport_again = 1 / merge(1, 0, '{ending}")),
+        Code::Verbatim(format!("{continuation}macro_changed_run_accport_again = 1 / merge(1, 0, adjustl('{ending}")),
     ];
     let closing =
-        [Code::Verbatim(format!("{continuation}')")), Code::new(0, "end block"), Code::Verbatim("#endif".into())];
+        [Code::Verbatim(format!("{continuation}'))")), Code::new(0, "end block"), Code::Verbatim("#endif".into())];
     Some(opening.into_iter().chain(inner).chain(closing).collect())
 }

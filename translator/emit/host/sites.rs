@@ -64,7 +64,7 @@ impl Sites<'_> {
                 self.rename(renames);
             }
             (ConstructKind::Compute(region), Some(call)) => {
-                self.drop_openmp(&site.replaced);
+                self.drop_openmp(&site.replaced)?;
                 if condition.is_none() && !self.ask_runtime {
                     self.begin(job, site, wording.call(job, call, None)?);
                     return Ok(());
@@ -145,32 +145,42 @@ impl Sites<'_> {
     }
 
     /// Where a loop has both kinds of directive, OpenACC wins, and OpenMP's would be left with no loop.
-    fn drop_openmp(&mut self, replaced: &Range<usize>) {
+    fn drop_openmp(&mut self, replaced: &Range<usize>) -> Result<(), Diagnostic> {
         let (text, pragmas) = (&self.source.text, &self.source.pragmas);
-        let is_for_loop = |pragma: &&Extract, is_end: bool| {
-            let head = pragma.text.split('(').next().unwrap_or_default().to_ascii_lowercase();
-            let takes_loop = ["do", "enddo", "paralleldo", "for", "simd", "loop", "distribute", "unroll", "ivdep"];
-            words(&head).any(|word| takes_loop.contains(&word)) && head.starts_with("omp end") == is_end
-        };
-        let earlier = pragmas[..pragmas.partition_point(|pragma| pragma.range.start < replaced.start)].iter().rev();
-        let earlier = earlier.take_while(|pragma| text[pragma.range.end..replaced.start].trim_start().is_empty());
-        let later = pragmas[pragmas.partition_point(|pragma| pragma.range.start < replaced.end)..].iter();
-        let later = later.take_while(|pragma| text[replaced.end..pragma.range.start].trim_start().is_empty());
-        let mut dropped: Vec<_> = earlier.filter(|pragma| is_for_loop(pragma, false)).collect();
-        let opening = within(pragmas, replaced)
-            .first()
-            .filter(|pragma| text[replaced.start..pragma.range.start].trim_start().is_empty());
-        dropped.extend(opening.filter(|pragma| is_for_loop(pragma, false)));
-        if !dropped.is_empty() {
-            let closing = within(pragmas, replaced)
-                .last()
-                .filter(|pragma| text[pragma.range.end..replaced.end].trim_start().is_empty());
-            dropped.extend(closing.into_iter().chain(later).find(|pragma| is_for_loop(pragma, true)));
+        let is_blank = |range: Range<usize>| text[range].trim_start().is_empty();
+        let takes_loop =
+            |pragma: &&Extract| says(pragma, &["do", "for", "simd", "loop", "distribute", "unroll", "ivdep"]);
+        let earlier = within(pragmas, &(0..replaced.start))
+            .iter()
+            .rev()
+            .take_while(|pragma| is_blank(pragma.range.end..replaced.start));
+        let inside = within(pragmas, replaced).iter().filter(|pragma| says(pragma, &["omp"]));
+        let mut dropped: Vec<_> =
+            earlier.filter(takes_loop).filter(|pragma| !says(pragma, &["end"])).chain(inside).collect();
+        if dropped.iter().rfind(|pragma| takes_loop(pragma)).is_some_and(|pragma| !says(pragma, &["end"])) {
+            let later = within(pragmas, &(replaced.end..text.len()))
+                .first()
+                .filter(|pragma| is_blank(replaced.end..pragma.range.start));
+            dropped.extend(later.filter(|pragma| takes_loop(pragma) && says(pragma, &["end"])));
+        }
+        let has_own_team = dropped.iter().any(|pragma| says(pragma, &["parallel", "teams"]));
+        let shared = dropped.iter().find(|pragma| says(pragma, &["do", "for"]));
+        if let Some(pragma) = shared.filter(|_| self.source.options.openmp && !has_own_team) {
+            let message = "this shares a loop among OpenMP threads, each of which would run the whole OpenACC region";
+            let error = Diagnostic::error("unsupported-dialect", &self.source.place(pragma.range.clone()), message);
+            return Err(error.help("compile this file without OpenMP, or keep only one of the two directives"));
         }
         let comment =
             |pragma: &Extract| Edit::new(pragma.range.clone(), Role::Remove, vec![Code::Comment(pragma.text.clone())]);
         self.edits.extend(dropped.into_iter().map(comment));
+        Ok(())
     }
+}
+
+/// Whether one of these words comes before the first argument of a pragma.
+fn says(pragma: &Extract, wanted: &[&str]) -> bool {
+    let head = pragma.text.split('(').next().unwrap_or_default().to_ascii_lowercase();
+    words(&head.replace("end", "end ").replace("parallel", "parallel ")).any(|word| wanted.contains(&word))
 }
 
 /// Those that start in this part of the clean text.
