@@ -108,11 +108,12 @@ impl Pipeline<'_> {
                 return Ok(());
             }
         };
+        outcome.diagnostics.extend(front::directive::openmp_offload(source));
         if source.directives.is_empty() && !file.summary.allocates {
             return Ok(());
         }
         let (unit, diagnostics) = front::lower(source, view, self.device);
-        outcome.diagnostics = diagnostics;
+        outcome.diagnostics.extend(diagnostics);
         if source.directives.is_empty() && unit.procedures.is_empty() {
             return Ok(());
         }

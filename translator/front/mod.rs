@@ -33,7 +33,7 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         Language::Fortran => fortran::lower(source, project, device),
         Language::C => c::lower(source, project, device),
     };
-    directive::finish(source, &mut unit, &mut found);
+    directive::fit_nests(&mut unit, &mut found);
     globals::pass_as_arguments(&mut unit);
     members::lift(&mut unit);
     (unit, found)

@@ -47,7 +47,7 @@ fn level(clause: &Option<LevelClause>, scope: &mut dyn Scope) -> Result<Option<L
 }
 
 /// Puts a directive on its loop and checks the nest. `lowered` is all that the loop statement was lowered to.
-pub fn attach(mut directive: LoopDirective, lowered: &mut [Stmt], _unit: &Unit) -> Result<(), Diagnostic> {
+pub fn attach(mut directive: LoopDirective, lowered: &mut [Stmt]) -> Result<(), Diagnostic> {
     let Some(stmt) = last_loop(lowered) else {
         return Err(Diagnostic::error(
             "misplaced-directive",

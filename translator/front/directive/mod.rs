@@ -17,12 +17,11 @@ mod tests;
 
 pub use atomic::atomic;
 pub use construct::{check_jumps, construct};
-pub use loops::{attach, loop_directive};
+pub use loops::{attach, fit_nests, loop_directive};
 pub use model::*;
-pub use parse::parse;
+pub use parse::{openmp_offload, parse};
 
 use crate::ir::{DataAction, DataItem, Diagnostic, Expr, Unit, Variable};
-use crate::source::Source;
 
 /// The names in force at a directive.
 pub trait Scope {
@@ -33,10 +32,4 @@ pub trait Scope {
     fn variables(&mut self, text: &Fragment) -> Result<Vec<Variable>, Diagnostic>;
     /// One entry of a data clause. The caller fills in `zero`.
     fn data_items(&mut self, text: &Fragment, action: DataAction) -> Result<Vec<DataItem>, Diagnostic>;
-}
-
-/// The last step of lowering a file: what can be judged only once all its directives are in place.
-pub fn finish(source: &Source, unit: &mut Unit, found: &mut Vec<Diagnostic>) {
-    loops::fit_nests(unit, found);
-    found.extend(parse::openmp_offload(source));
 }

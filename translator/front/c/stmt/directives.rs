@@ -59,8 +59,8 @@ impl Lowerer<'_> {
         let (mut lowered, ()) = lowered?;
         let last = lowered.iter_mut().rfind(|stmt| !matches!(stmt.kind, StmtKind::Comment(_)));
         let attached = match last.map(|stmt| &mut stmt.kind) {
-            Some(StmtKind::Block(inner)) => directive::attach(clauses, inner, &self.unit),
-            _ => directive::attach(clauses, &mut lowered, &self.unit),
+            Some(StmtKind::Block(inner)) => directive::attach(clauses, inner),
+            _ => directive::attach(clauses, &mut lowered),
         };
         // Any loop can run in order.
         if !only_in_order {
