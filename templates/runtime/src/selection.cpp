@@ -43,6 +43,7 @@ struct Machine {
   // The second half serves compute constructs while the host is current.
   std::vector<std::atomic<Device*>> open = std::vector<std::atomic<Device*>>(2 * count);
   std::vector<backend::Description> descriptions = std::vector<backend::Description>(count);
+  std::vector<Device*> closed;  // kept, because an open data construct may still point to one
   std::mutex mutex;
 };
 
@@ -155,7 +156,11 @@ void run_hooks(Device& device) {
 
 void close_device(long number) {
   for (long slot : {number, number + machine().count}) {
-    if (Device* device = machine().open[slot].exchange(nullptr)) Session(*device)->close();
+    Device* const device = machine().open[slot].exchange(nullptr);
+    if (!device) continue;
+    Session(*device)->close();
+    const std::lock_guard lock(machine().mutex);
+    machine().closed.push_back(device);
   }
 }
 
