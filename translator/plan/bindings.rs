@@ -38,7 +38,9 @@ pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], ker
     let mut binder =
         Binder { planner, arguments, effects, local, in_memory, moved, set_by_launcher, writable, streamed };
 
-    let in_place = declared_in(body);
+    // The launcher holds the indices of its own loops like any other variable.
+    let mut in_place = declared_in(body);
+    walk(body, &mut |stmt| stmt.as_loop().into_iter().for_each(|counted| _ = in_place.remove(&counted.index)));
     let mut bindings = Vec::new();
     // A binding may need further variables, for the bounds of a subarray.
     while let Some(&symbol) = wanted.get_index(bindings.len()) {
