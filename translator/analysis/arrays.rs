@@ -25,11 +25,12 @@ impl<'c, 'a> Study<'c, 'a> {
         let is_reduced = self.clause(object).is_some() || references.iter().any(|r| self.inner_clause(r).is_some());
         let is_decided =
             self.is_requested() || !self.facts.asserted && !self.obstacles.is_empty() && self.is_plainly_blocked();
-        if is_decided || self.are_harmless_atomics(references) {
-            self.facts
-                .shared_scalars
-                .extend((!is_decided && !object.has_elements(self.trace.unit)).then_some(object.symbol));
+        if is_decided {
             return;
+        }
+        if self.are_harmless_atomics(references) {
+            self.facts.shared_scalars.extend((!object.has_elements(self.trace.unit)).then_some(object.symbol));
+            return self.unprotected_read(references);
         }
         let Some(conflict) = self.conflict(references) else {
             if !object.has_elements(self.trace.unit) {

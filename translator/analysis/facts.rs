@@ -165,6 +165,12 @@ pub enum Finding {
         write: Place,
         read: Place,
     },
+    /// An iteration reads, without `atomic`, what the others change atomically.
+    UnprotectedRead {
+        symbol: SymbolId,
+        write: Place,
+        read: Place,
+    },
     /// Only some iterations set a scalar that is needed afterwards.
     LastValue {
         symbol: SymbolId,

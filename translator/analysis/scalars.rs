@@ -7,6 +7,7 @@ use super::trace::{Object, Reference};
 use super::{Finding, LoopReduction};
 use crate::ir::{Aliasing, Expr, Reduction, ReductionOp};
 use itertools::Itertools;
+use std::collections::HashMap;
 
 type References<'r, 'c, 'a> = &'r [&'c Reference<'a>];
 
@@ -36,7 +37,10 @@ impl<'c, 'a> Study<'c, 'a> {
         let last = writes[writes.len() - 1];
         if self.are_harmless_atomics(references) && (!exposed.is_empty() || references.iter().all(|r| r.atomic)) {
             self.facts.shared_scalars.insert(symbol);
-            return;
+            return self.unprotected_read(references);
+        }
+        if references.iter().all(|reference| reference.atomic) && !exposed.is_empty() {
+            return self.block(last, exposed[0], true);
         }
         if !references.iter().all(|reference| self.is_direct(reference)) {
             return self.aggregate(object, references);
@@ -123,7 +127,36 @@ impl<'c, 'a> Study<'c, 'a> {
         if self.facts.asserted {
             return references.iter().all(|reference| reference.atomic || !reference.write);
         }
-        references.iter().all(|reference| reference.atomic) && common_update(references).is_some()
+        // Outside `kernels`, a loop with no directive runs in order, and the order decides how reals are rounded.
+        let may_reorder = self.directive.is_some() || self.context.region.is_some() && !self.context.trusts_directives;
+        let rounds = |op| {
+            matches!(op, ReductionOp::Sum | ReductionOp::Product)
+                && references.iter().any(|reference| !reference.ty.is_integer())
+        };
+        references.iter().all(|reference| reference.atomic)
+            && common_update(references).is_some_and(|op| may_reorder || !rounds(op))
+    }
+
+    /// Keeps the loop in order if it uses a plain read of what all its iterations change atomically.
+    ///
+    /// A read in a condition is let be: programs test first to save themselves the atomic.
+    pub(super) fn unprotected_read(&mut self, references: References) {
+        let is_common = |write: &&&Reference| {
+            let location = &write.location;
+            !location.vague
+                && location
+                    .subscripts()
+                    .chain(&location.pointer)
+                    .all(|at| self.trace.atoms.is_invariant(at, self.scope))
+        };
+        let writes: HashMap<_, _> =
+            references.iter().filter(|write| write.write).filter(is_common).map(|w| (&w.location, w)).collect();
+        let mut plain = references.iter().filter(|read| !read.atomic && !read.in_condition);
+        if let Some((write, read)) = plain.find_map(|read| Some((writes.get(&read.location)?, read))) {
+            let symbol = write.location.object.symbol;
+            self.report(Finding::UnprotectedRead { symbol, write: write.place.clone(), read: read.place.clone() });
+            self.block(write, read, true);
+        }
     }
 
     /// Whether all writes store one and the same value.

@@ -29,6 +29,7 @@ mod strided_access;
 mod subarray_bounds;
 mod subject;
 mod unlisted_variable;
+mod unprotected_read;
 mod wavefront_size;
 
 pub use sequential_loop::describe_obstacle;
@@ -67,6 +68,7 @@ const RULES: &[fn(&Subject) -> Vec<Diagnostic>] = &[
     strided_access::check,
     subarray_bounds::check,
     unlisted_variable::check,
+    unprotected_read::check,
     wavefront_size::check,
 ];
 

@@ -213,3 +213,41 @@ void jumps(int n, double *restrict a)
         }
     }
 }
+
+void atomics(int n, int m, const double *restrict x, double *restrict sum, int *restrict count, int *restrict seen)
+{
+    double total = 0;
+#pragma acc parallel loop copy(total)
+    for (int i = 0; i < n; i++) {                                       // => asserted shared(total)
+        for (int k = 0; k < m; k++) {                                   // => carries sum
+#pragma acc atomic
+            sum[i] += x[k];
+        }
+        for (int k = 0; k < m; k++) {                                   // => carries total
+#pragma acc atomic
+            total += x[k];
+        }
+        for (int k = 0; k < m; k++) {                                   // => proved
+#pragma acc atomic
+            count[i] += k;
+        }
+#pragma acc loop
+        for (int k = 0; k < m; k++) {                                   // => carries count
+#pragma acc atomic
+            count[i]++;
+            seen[i * m + k] = count[i];
+        }
+#pragma acc loop
+        for (int k = 0; k < m; k++) {                                   // => asserted
+            if (count[i] < k) {
+#pragma acc atomic write
+                count[i] = m;
+            }
+        }
+    }
+#pragma acc kernels
+    for (int k = 0; k < m; k++) {                                       // => proved
+#pragma acc atomic
+        sum[count[k]] += x[k];
+    }
+}

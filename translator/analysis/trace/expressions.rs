@@ -25,6 +25,13 @@ impl<'a> Tracer<'a, '_> {
         self.as_number(value)
     }
 
+    pub(super) fn condition(&mut self, expr: &'a Expr) -> Polynomial {
+        let outer = std::mem::replace(&mut self.in_condition, true);
+        let truth = self.number(expr);
+        self.in_condition = outer;
+        truth
+    }
+
     pub(super) fn as_number(&mut self, value: Value) -> Polynomial {
         match value {
             Value::Number(number) => number,
@@ -69,7 +76,7 @@ impl<'a> Tracer<'a, '_> {
                 self.binary(*op, operands, &left.ty)
             }
             ExprKind::Select { condition, then, otherwise } => {
-                let truth = self.number(condition);
+                let truth = self.condition(condition);
                 match self.branch(&truth, |tracer| tracer.value(then), |tracer| tracer.value(otherwise)) {
                     (Value::Number(a), Value::Number(b)) => self.apply(Function::Select, vec![truth, a, b]),
                     _ => self.fresh(),

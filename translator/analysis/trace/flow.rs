@@ -95,7 +95,7 @@ impl<'a> Tracer<'a, '_> {
             }
             StmtKind::Block(body) => self.list(body),
             StmtKind::If { condition, then, otherwise } => {
-                let truth = self.number(condition);
+                let truth = self.condition(condition);
                 self.branch(&truth, |tracer| tracer.list(then), |tracer| tracer.list(otherwise));
             }
             StmtKind::Loop(counted) => self.counted_loop(counted, stmt),
@@ -352,7 +352,7 @@ impl<'a> Tracer<'a, '_> {
         let before = self.open_scope(&effects, None);
         self.add_unknown_guard();
         self.trace.scopes[self.scope].guard = self.state.guard;
-        let truth = self.number(condition);
+        let truth = self.condition(condition);
         self.branch(&truth, |_| (), |tracer| tracer.jump(Target::Exit(id)));
         self.body(body);
         self.land(&Target::Cycle(id));

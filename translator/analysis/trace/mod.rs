@@ -89,6 +89,8 @@ pub struct Reference<'a> {
     pub write: bool,
     pub stored: Option<Polynomial>,
     pub atomic: bool,
+    /// Whether it serves only to choose a branch.
+    pub in_condition: bool,
     /// Set for the read and the write of an accumulation.
     pub update: Option<ReductionOp>,
     pub time: Time,
@@ -215,6 +217,7 @@ struct Tracer<'a, 'b> {
     fuel: usize,
     update: Option<Update<'a>>,
     atomic: Option<&'a Expr>,
+    in_condition: bool,
     /// The variables of the `private` clauses in force, with their loops.
     owners: Vec<(Object, usize)>,
     /// How many loops with a directive are open.
@@ -264,6 +267,7 @@ impl<'a> Trace<'a> {
             fuel: calls::FUEL,
             update: None,
             atomic: None,
+            in_condition: false,
             owners: Vec::new(),
             directives: 0,
         };

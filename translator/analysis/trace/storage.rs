@@ -137,6 +137,7 @@ impl<'a> Tracer<'a, '_> {
             write: false,
             stored: None,
             atomic: expr.is_some() && self.atomic == expr,
+            in_condition: self.in_condition,
             update: self.update.as_ref().filter(|update| expr.is_some_and(|e| update.covers(e))).map(|u| u.op),
             time,
             scope: self.scope,
