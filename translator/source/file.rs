@@ -255,6 +255,11 @@ pub(super) fn without_ending(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
+/// A Fortran line with the `#` of a preprocessor line in column 1, the only place where gfortran takes it.
+pub fn unindented(line: &[u8]) -> &[u8] {
+    if is_fortran_control(line) { line.trim_ascii_start() } else { line }
+}
+
 /// In fixed form, `#` in column 6 continues a statement.
 pub(super) fn is_fortran_control(line: &[u8]) -> bool {
     line.trim_ascii_start().starts_with(b"#") && !line.starts_with(b"     #")

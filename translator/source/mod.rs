@@ -17,7 +17,7 @@ mod spacing;
 mod tests;
 mod tokens;
 
-pub use file::{Control, File};
+pub use file::{Control, File, unindented};
 pub use macros::{Macro, Macros, Moment};
 pub use rows::{Chunk, Row, Rows};
 pub use tokens::{tokens, words};
@@ -201,6 +201,13 @@ impl Source {
     pub fn macros(&self) -> &Macros {
         &self.input.macros
     }
+}
+
+/// The line that tells the compiler where the next one comes from.
+pub fn line_marker(form: Form, path: &Path, number: u32) -> String {
+    let name = path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
+    let keyword = if form == Form::C { "#line" } else { "#" };
+    format!("{keyword} {} \"{name}\"", number.max(1))
 }
 
 /// Whether the bytes of a file may hold a directive. Includes and macros may bring in others.

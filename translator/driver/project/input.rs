@@ -1,7 +1,7 @@
 //! One source file with the command that compiles it.
 
 use super::flags::{self, Flag};
-use crate::driver::failure::Result;
+use crate::driver::failure::{AtPath, Result};
 use crate::driver::runtime_source;
 use crate::driver::system::files;
 use crate::driver::system::tool::{self, Tool};
@@ -9,6 +9,7 @@ use crate::source::{self, DefaultKinds, Form, Language, Source};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use tempfile::TempDir;
 
 pub const DEFINE_OPENACC: &str = "-D_OPENACC=202211";
 
@@ -179,6 +180,25 @@ impl Input {
         }
     }
 
+    /// A copy of a Fortran file whose preprocessor lines are indented, as nvfortran and flang allow and gfortran does not.
+    ///
+    /// The copy is alone in its folder, so the compiler must be told where the original's includes are.
+    pub fn unindented_copy(&self) -> Result<Option<(TempDir, PathBuf)>> {
+        if self.language() == Language::C || !self.is_preprocessed() {
+            return Ok(None);
+        }
+        let bytes = std::fs::read(&self.path).at(&self.path)?;
+        let lines: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').map(source::unindented).collect();
+        if lines.iter().map(|line| line.len()).sum::<usize>() == bytes.len() {
+            return Ok(None);
+        }
+        let folder = files::scratch()?;
+        let copy = folder.path().join(files::name_of(&self.path));
+        let marker = source::line_marker(self.form(), &self.path, 1) + "\n";
+        files::write(&copy, [marker.as_bytes(), &lines.concat()].concat())?;
+        Ok(Some((folder, copy)))
+    }
+
     /// The outer error is a missing tool; the inner one is in the source.
     pub fn load(&self) -> Result<std::result::Result<Source, source::Error>> {
         let runtime = runtime_source::folder()?;
@@ -252,6 +272,11 @@ impl source::Files for Disk<'_> {
 
     fn preprocess(&self, path: &Path) -> std::result::Result<Vec<u8>, String> {
         let mut command = self.preprocessor().map_err(|failure| failure.to_string())?;
+        let copy = self.input.unindented_copy().map_err(|failure| failure.to_string())?;
+        if copy.is_some() {
+            command.arg("-iquote").arg(self.input.folder());
+        }
+        let path = copy.as_ref().map_or(path, |(_, copy)| copy);
         command.args(["-E", "-dD", DEFINE_OPENACC, "-I"]).arg(&self.runtime).arg(path).env("LC_ALL", "C");
         tool::announce(&command);
         let output = command.output().map_err(|error| error.to_string())?;

@@ -3,7 +3,7 @@
 use super::layout::Code;
 use super::splice::Spliced;
 use crate::emit::Purpose;
-use crate::source::{Control, File, Form, Row, Rows, Source, words};
+use crate::source::{Control, File, Form, Row, Rows, Source, line_marker, unindented, words};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -142,14 +142,19 @@ impl<'a> Writer<'a> {
                 self.next = None;
             } else if !self.spliced.fates[position].dropped {
                 self.mark(row);
-                self.line(self.file(row).whole_line(row.number));
+                self.copy(row);
             } else if control.is_some_and(survives) {
                 // This may be a branch that is not taken, where a marker would count for nothing.
                 self.next = None;
-                self.line(self.file(row).whole_line(row.number));
+                self.copy(row);
             }
             position = row.includes.as_ref().map_or(position + 1, |own| own.end);
         }
+    }
+
+    fn copy(&mut self, row: &Row) {
+        let line = self.file(row).whole_line(row.number);
+        self.line(if row.preprocessed && self.source.options.form != Form::C { unindented(line) } else { line });
     }
 
     fn inline(&mut self, position: usize) {
@@ -192,9 +197,7 @@ impl<'a> Writer<'a> {
     fn mark(&mut self, row: &Row) {
         if self.marks_lines && self.next != Some((row.file, row.number)) {
             let (path, number) = self.file(row).presumed(row.number);
-            let name = path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"").replace(['\n', '\r'], " ");
-            let keyword = if self.source.options.form == Form::C { "#line" } else { "#" };
-            self.new_line(format!("{keyword} {} \"{name}\"", number.max(1)).as_bytes());
+            self.new_line(line_marker(self.source.options.form, path, number).as_bytes());
             self.next = Some((row.file, row.number));
         }
     }
