@@ -15,5 +15,8 @@ module {{ name }}
 {%- endfor %}
 {%- endfor %}
   end interface
+{%- if !object_ranks.is_empty() %}
+{% include "host/objects.f90" %}
+{%- endif %}
 end module {{ name }}
 

@@ -56,6 +56,9 @@ void accport_end_data(void);
 /* False while the host is the current device type. */
 int accport_on_device(void);
 
+/* Gives Fortran the address of a polymorphic object, which c_loc cannot. */
+void* accport_address(void* object);
+
 /* The device address of host data, or its host address if `wanted` is 0. */
 void* accport_use_device(const accport_data* data, int wanted, int if_present, const char* name,
                          const char* site);

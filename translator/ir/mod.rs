@@ -43,6 +43,8 @@ pub struct Unit {
     pub routines: Arena<Routine>,
     /// The procedures that hold constructs, in source order.
     pub procedures: Vec<Procedure>,
+    /// The Fortran types that have bound procedures, or of which a variable is polymorphic.
+    pub objects: std::collections::BTreeSet<RecordId>,
     jump_targets: u32,
 }
 
@@ -54,6 +56,7 @@ impl Unit {
             records: Arena::new(),
             routines: Arena::new(),
             procedures: Vec::new(),
+            objects: Default::default(),
             jump_targets: 0,
         }
     }

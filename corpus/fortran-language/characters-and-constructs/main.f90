@@ -4,6 +4,11 @@ module words
   character(*), parameter :: greeting = 'it''s ' // "a ""day"""
   character(5), parameter :: names(3) = [character(5) :: 'one', 'two', 'three']
 contains
+  integer function weight(word)
+    character(*), intent(in) :: word
+    weight = 100*len(word) + len_trim(word)
+  end function
+
   subroutine spell(i, line, r)
     !$acc routine seq
     integer, intent(in) :: i
@@ -47,7 +52,7 @@ contains
         r(11) = r(11) + k
       end do
     end do rows
-    r(12) = j
+    r(12) = j + weight(word) + weight(greeting)
     checks: block
       integer :: j(i), k
       j = 2

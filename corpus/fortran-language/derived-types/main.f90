@@ -65,13 +65,25 @@ contains
     end associate
   end function
 
+  subroutine project(self, onto)
+    class(point), intent(in) :: self
+    real(8), intent(out) :: onto(2)
+    integer :: axis
+    !$acc parallel loop copyout(onto)
+    do axis = 1, 2
+      onto(axis) = self%along(axis)
+    end do
+  end subroutine
+
   subroutine smooth(grid)
     class(mesh), intent(inout) :: grid
     integer :: i
-    !$acc parallel loop copy(grid%u) copyin(grid%v)
+    !$acc enter data copyin(grid)
+    !$acc parallel loop copy(grid%u) copyin(grid%v) present(grid)
     do i = 1, grid%n
       grid%u(i) = grid%v(i) + grid%n
     end do
+    !$acc exit data delete(grid)
     associate (u => grid%u, again => grid%u, tail => grid%v(2:))
       !$acc kernels
       do i = 2, grid%n
@@ -101,5 +113,7 @@ program derived_types
   grid = mesh(n, [(0d0, i = 1, n)], [(1d0*i, i = 1, n)], 'plate')
   call smooth(grid)
   if (any(grid%u /= [(n + i*(i + 1)/2, i = 1, n)])) error stop 3
+  call project(point(5, 6), got(:2))
+  if (any(got(:2) /= [5, 6])) error stop 4
   print '(a)', 'ok'
 end program

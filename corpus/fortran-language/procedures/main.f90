@@ -81,6 +81,21 @@ contains
     on_device = -i
   end function
 
+  integer function borrowed(i, grid)
+    integer, intent(in) :: i
+    integer, intent(inout), target :: grid(:, :)
+    integer, pointer :: edge(:)
+    integer, allocatable :: ramp(:)
+    allocate(ramp(0:i))
+    ramp = 2
+    edge => grid(1, :)
+    edge(2) = sum(ramp) + lbound(ramp, 1)
+    edge => grid(:, 2)
+    edge(2:) = grid(:3, 2)
+    borrowed = edge(2)
+    deallocate(ramp)
+  end function
+
   subroutine work(i, grid, r)
     !$acc routine seq
     integer, intent(in) :: i
@@ -97,7 +112,7 @@ contains
     r(1) = twice(i) + nint(twice(1d0*i)*2) + abs(logical(i > 2, 1)) + abs(-i)
     r(2:9) = twice(row)
     r(10) = (row .dot. grid(:, 2)) + sum(twice(grid))
-    r(11) = fibonacci(modulo(i, 7))
+    r(11) = fibonacci(modulo(i, 7)) + borrowed(i, grid)
     r(12) = scaled(i) + scaled(i, 3) + scaled(plus=row(::2) + 1, i=i) + handed_on(i) + handed_on(i, by=5)
     call add_to(r(12), (r(12)))
     r(13:14) = counted()

@@ -219,6 +219,8 @@ void* use_device(accport::HostData data, bool wanted, bool if_present, const cha
 
 }  // namespace
 
+void* accport_address(void* object) { return object; }
+
 void* accport_use_device(const accport_data* data, int wanted, int if_present, const char* name,
                          const char* site) {
   return use_device(data, wanted, if_present, name, site);

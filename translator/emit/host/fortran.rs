@@ -5,7 +5,7 @@ use super::interfaces::{self, fortran_number, value_type};
 use super::labels::Labels;
 use super::layout::Code;
 use super::names::Names;
-use super::{Job, Wording, Wrapper, constants, usage};
+use super::{Job, Wording, Wrapper, constants, objects, usage};
 use crate::emit::{Options, Purpose};
 use crate::front;
 use crate::ir::{DataAction, Diagnostic, HostData, HostForm, HostName, Symbol, Type, Unit};
@@ -32,6 +32,8 @@ pub struct Fortran<'a> {
     new: HashMap<(usize, usize), Vec<&'a str>>,
     variables: Names,
     labels: Option<Labels>,
+    /// Of the objects whose storage is passed.
+    object_ranks: BTreeSet<usize>,
     /// What `host_data` has renamed: where, the designator, and its stand-in.
     pub renamed: Vec<(Range<usize>, String, String)>,
 }
@@ -53,6 +55,7 @@ impl<'a> Fortran<'a> {
             new: usage::new_names(unit, jobs),
             variables: Names::of(unit.symbols.values().map(|symbol| symbol.name.as_str())),
             labels,
+            object_ranks: BTreeSet::new(),
             renamed,
         }
     }
@@ -102,7 +105,7 @@ impl<'a> Fortran<'a> {
         block.push(depth, format!("call {name}({arguments})"));
     }
 
-    fn argument(&self, block: &mut Block, depth: usize, job: Job, argument: &Argument) -> String {
+    fn argument(&mut self, block: &mut Block, depth: usize, job: Job, argument: &Argument) -> String {
         let imported = match &argument.import {
             Some(HostName::Module { module, name }) => Some((name, block.import(module, name))),
             _ => None,
@@ -116,7 +119,8 @@ impl<'a> Fortran<'a> {
                 let kind = block.own(fortran_number(&value_type(ty)).map_or("c_int", |(_, kind)| kind));
                 format!("{}(1_{kind}, 0_{kind}, {})", block.intrinsic("merge"), named(text))
             }
-            Passing::Value { text, .. } | Passing::Address { text, .. } => named(text),
+            Passing::Value { text, .. } => named(text),
+            Passing::Address { text, .. } => self.storage(block, job, text, named(text)),
             Passing::Integer(text) => format!("{}({}, {})", block.intrinsic("int"), named(text), block.own("c_long")),
             Passing::Condition(text) => {
                 format!("{}({}, {})", block.intrinsic("logical"), named(text), block.own("c_bool"))
@@ -128,10 +132,25 @@ impl<'a> Fortran<'a> {
                 let (whole, parent) = (named(&member.whole), named(&member.parent));
                 let lower =
                     if member.rank == 0 { format!("[1_{}]", block.own("c_long")) } else { lbound(block, &whole) };
-                format!("{}, {whole}, {parent}, {lower}", self.device_name(job, text).unwrap_or_else(|| named(text)))
+                let part = self.device_name(job, text).unwrap_or_else(|| named(text));
+                let designators = [(text, part), (&member.whole, whole), (&member.parent, parent)];
+                format!(
+                    "{}, {lower}",
+                    designators.map(|(text, named)| self.storage(block, job, text, named)).join(", ")
+                )
             }
-            Passing::Data { data, .. } => self.device_name(job, &data.text).unwrap_or_else(|| named(&data.text)),
+            Passing::Data { data: HostData { text, .. }, .. } => {
+                self.storage(block, job, text, self.device_name(job, text).unwrap_or_else(|| named(text)))
+            }
         }
+    }
+
+    /// What to pass for the designator `text`, which the block spells `named`.
+    fn storage(&mut self, block: &mut Block, job: Job, text: &str, named: String) -> String {
+        let root = words(text).next().and_then(|name| self.symbol(job, name));
+        let Some(rank) = root.and_then(|root| objects::rank_of_object(text, &root.ty, self.unit)) else { return named };
+        self.object_ranks.insert(rank);
+        format!("{}({named})", block.own(&format!("accport_storage_{rank}")))
     }
 
     /// Inside `host_data`, `deviceptr` means the device's array; any other clause still finds it by the host's.
@@ -167,7 +186,7 @@ impl<'a> Fortran<'a> {
     fn symbol(&self, job: Job, text: &str) -> Option<&'a Symbol> {
         let names = job.construct.region().into_iter().flat_map(|region| &region.host_names);
         let mut in_region =
-            names.filter(|(_, name)| matches!(name, HostName::Visible(name) if name.eq_ignore_ascii_case(text)));
+            names.filter(|(_, name)| matches!(name, HostName::Visible(name) | HostName::Module { name, .. } if name.eq_ignore_ascii_case(text)));
         let in_clause = || {
             job.construct
                 .data
@@ -304,6 +323,8 @@ impl Wording for Fortran<'_> {
     fn interfaces(&self) -> Option<String> {
         let procedures = self.procedures.values().map(|(_, code)| code);
         let intrinsics = self.intrinsics.iter().copied().collect();
-        (!self.procedures.is_empty()).then(|| interfaces::module(self.source, &self.module, intrinsics, procedures))
+        let object_ranks = &self.object_ranks;
+        (!self.procedures.is_empty())
+            .then(|| interfaces::module(self.source, &self.module, intrinsics, object_ranks, procedures))
     }
 }

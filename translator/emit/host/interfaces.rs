@@ -8,6 +8,7 @@ use crate::ir::{HostData, HostForm, Type, Unit};
 use crate::plan::{HostCall, Passing};
 use crate::source::{Form, Source};
 use askama::Template;
+use std::collections::BTreeSet;
 
 const FREE_FORM: Form = Form::Free { columns: None };
 /// Takes any array or section with no copy, and is null for one that is absent or not allocated.
@@ -28,6 +29,15 @@ struct Module<'a> {
     name: &'a str,
     intrinsics: Vec<&'a str>,
     procedures: Vec<Vec<String>>,
+    object_ranks: &'a BTreeSet<usize>,
+}
+
+impl Module<'_> {
+    /// A subscript for each dimension, in which `#` stands for its number.
+    fn each(&self, rank: usize, subscript: &str) -> String {
+        let all: Vec<_> = (1..=rank).map(|dimension| subscript.replace('#', &dimension.to_string())).collect();
+        if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
+    }
 }
 
 fn laid_out<'a>(all: impl Iterator<Item = &'a Vec<Code>>, form: Form, indent: usize) -> Vec<Vec<String>> {
@@ -49,10 +59,17 @@ pub fn module<'a>(
     source: &Source,
     name: &str,
     intrinsics: Vec<&str>,
+    object_ranks: &BTreeSet<usize>,
     procedures: impl Iterator<Item = &'a Vec<Code>>,
 ) -> String {
-    Module { file: file_name(&source.path), name, intrinsics, procedures: laid_out(procedures, FREE_FORM, 4) }
-        .to_string()
+    Module {
+        file: file_name(&source.path),
+        name,
+        intrinsics,
+        object_ranks,
+        procedures: laid_out(procedures, FREE_FORM, 4),
+    }
+    .to_string()
 }
 
 pub fn prototype(call: &HostCall) -> Code {

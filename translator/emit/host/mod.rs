@@ -15,6 +15,7 @@ mod interfaces;
 mod labels;
 mod layout;
 mod names;
+mod objects;
 mod sites;
 mod splice;
 #[cfg(test)]

@@ -60,6 +60,7 @@ struct Lowering<'a> {
     /// Statements that must run before the expression at hand is evaluated.
     pending: Vec<Stmt>,
     jumps: stmt::Jumps,
+    rebindings: stmt::Rebindings,
     /// How many declarations and procedures are being lowered for one another.
     depth: usize,
 }
@@ -88,6 +89,7 @@ impl<'a> Lowering<'a> {
             routines: routines::Routines::default(),
             pending: Vec::new(),
             jumps: stmt::Jumps::default(),
+            rebindings: stmt::Rebindings::default(),
             depth: 0,
         }
     }

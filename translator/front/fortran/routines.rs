@@ -11,6 +11,10 @@ use std::collections::HashMap;
 pub struct Routines<'a> {
     /// By procedure and the scope around it.
     scopes: HashMap<(*const ProgramUnit<'a>, Option<usize>), &'a Scope<'a>>,
+    /// The copies of a scope, by the lengths of the arguments for its `character(*)` dummies.
+    instances: HashMap<(usize, Vec<(String, u32)>), &'a Scope<'a>>,
+    /// By scope and dummy.
+    pub lengths: HashMap<(usize, String), u32>,
     lowered: HashMap<usize, Lowered<RoutineId>>,
     /// In the order in which their lowering began.
     begun: Vec<usize>,
@@ -30,6 +34,16 @@ impl<'a> Lowering<'a> {
     pub fn routine_scope(&mut self, unit: &'a ProgramUnit<'a>, parent: Option<&'a Scope<'a>>) -> &'a Scope<'a> {
         let key = (std::ptr::from_ref(unit), parent.map(|parent| parent.id));
         self.routines.scopes.entry(key).or_insert_with(|| self.names.unit_scope(unit, parent, ScopeKind::Routine))
+    }
+
+    /// The procedure as it is for character arguments of these lengths, by the names of their dummies.
+    pub fn instance(&mut self, callee: &'a Scope<'a>, lengths: Vec<(String, u32)>) -> &'a Scope<'a> {
+        let Some(unit) = callee.unit.filter(|_| !lengths.is_empty()) else { return callee };
+        self.routines.instances.entry((callee.id, lengths.clone())).or_insert_with(|| {
+            let scope = self.names.unit_scope(unit, callee.parent, ScopeKind::Routine);
+            self.routines.lengths.extend(lengths.into_iter().map(|(name, length)| ((scope.id, name), length)));
+            scope
+        })
     }
 
     /// The scope of the procedure that a specific name means; that of its interface if it has no source.
@@ -105,9 +119,9 @@ impl<'a> Lowering<'a> {
         self.routines.begun.push(callee.id);
         self.routines.lowered.insert(callee.id, Ok(id));
         self.routines.unfinished.push(id);
-        let jumps = std::mem::take(&mut self.jumps);
+        let outer = (std::mem::take(&mut self.jumps), std::mem::take(&mut self.rebindings));
         let defined = self.elsewhere(callee, &text.place(), |this| this.apart(|this| this.define_routine(id, unit)));
-        self.jumps = jumps;
+        (self.jumps, self.rebindings) = outer;
         self.routines.unfinished.pop();
         if let Err(error) = defined {
             // Those begun since may call this one.
@@ -161,6 +175,7 @@ impl<'a> Lowering<'a> {
             body.pop();
         }
         self.finish_jumps(&mut body)?;
+        self.finish_rebindings(&mut body, &mut Vec::new())?;
         let mut start = self.local_declarations()?;
         let outputs = dummies
             .iter()
@@ -193,7 +208,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Gives its default values to each component of a variable that has one.
-    fn initialise(&mut self, variable: &Expr) -> Lowered<()> {
+    pub fn initialise(&mut self, variable: &Expr) -> Lowered<()> {
         if let Some(default) = self.default_value(variable.ty.element())? {
             let target = self.whole(variable.clone());
             let loops = self.over(&target.axes, vec![Stmt::assign(target.expr, default)], true, &variable.place);

@@ -28,6 +28,16 @@ impl<'a> Lowering<'a> {
         })?;
         let is_elemental = callee.is_elemental() && actuals.iter().any(|actual| actual.value.rank() > 0);
         let callee = self.bound_procedure(callee, text)?;
+        let mut lengths = Vec::new();
+        for (name, actual) in dummy_names(callee).into_iter().map(str::to_ascii_lowercase).zip(&slots) {
+            if callee.entities.get(&name).is_some_and(|entity| entity.assumes_length()) {
+                let length = actual.as_ref().map_or(Some(0), |actual| self.known(&self.length_of(&actual.value)?));
+                let length =
+                    length.ok_or_else(|| text.unsupported("a character argument whose length is not a constant"))?;
+                lengths.push((name, length as u32));
+            }
+        }
+        let callee = self.instance(callee, lengths);
         let routine = self.routine(callee, text)?;
         if !is_elemental {
             return self.call_routine(callee, routine, slots, text);
@@ -172,6 +182,11 @@ impl<'a> Lowering<'a> {
         if let Some(root) = root.filter(|_| is_written) {
             self.check_not_saved_constant(root, actual.text)?;
         }
+        if self.declaration_of(dummy).is_some_and(|entity| entity.is_indirect())
+            && self.is_rebound(value.array.as_ref().unwrap_or(&value.expr))
+        {
+            return Err(mismatch(actual, &name, "it is allocated, or given a target, in device code"));
+        }
         let wanted = dummy.ty.element();
         if self.declaration_of(dummy).is_some_and(|entity| entity.is_polymorphic()) && value.rank() == 0 {
             for record in self.lineage(&value.expr.ty).into_iter().take_while(|record| Type::Record(*record) != *wanted)
@@ -238,7 +253,6 @@ impl<'a> Lowering<'a> {
         let place = text.place();
         let is_even = intrinsic("is_evenly_strided", vec![array.clone()], Type::Bool, &place);
         let message = format!("`{text}` is not contiguous, and is passed to an array of explicit shape in device code");
-        let stop = Stmt::new(StmtKind::Stop { message, status: Expr::int(1, Type::INT, &place) }, &place);
-        self.pending.extend(crate::front::fortran::stmt::guarded(Some(Expr::unary(UnaryOp::Not, is_even)), vec![stop]));
+        self.stop_if(Expr::unary(UnaryOp::Not, is_even), message);
     }
 }

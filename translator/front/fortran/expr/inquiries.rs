@@ -30,7 +30,7 @@ impl<'a> Lowering<'a> {
             ("size" | "shape" | "lbound" | "ubound", _) => return self.bounds_inquiry(reference, &subject, &result),
             ("present" | "allocated" | "associated", _) => {
                 let designator = Box::new(subject.array.unwrap_or(subject.expr));
-                designator.access().ok_or_else(|| reference.wrong())?;
+                designator.access().filter(|_| !self.is_rebound(&designator)).ok_or_else(|| reference.wrong())?;
                 return Ok(Expr::new(ExprKind::Exists(designator), Type::Bool, &place).into());
             }
             ("len", _) => {

@@ -7,11 +7,14 @@ use crate::ir::{BinaryOp, Expr, ExprKind, Place, Type, UnaryOp};
 struct Linear<'e> {
     terms: Vec<(&'e Expr, i128)>,
     constant: i128,
+    /// Whether any part was computed in 64 bits.
+    is_wide: bool,
 }
 
 impl<'e> Linear<'e> {
     fn include(&mut self, expr: &'e Expr, factor: i128) {
         let scaled = |value: i128| factor.checked_mul(value).filter(|product| i64::try_from(*product).is_ok());
+        self.is_wide |= expr.ty == Type::LONG && matches!(expr.kind, ExprKind::Int(_) | ExprKind::Binary(..));
         match &expr.kind {
             ExprKind::Int(value) if scaled(*value).is_some() => self.constant += factor * value,
             ExprKind::Convert(operand)
@@ -37,7 +40,11 @@ impl<'e> Linear<'e> {
     fn into_expr(mut self, place: &Place) -> Expr {
         self.terms.retain(|(_, factor)| *factor != 0);
         let is_wide = self.terms.iter().any(|(term, factor)| term.ty == Type::LONG || i32::try_from(*factor).is_err());
-        let ty = if is_wide { Type::LONG } else { literal(self.constant, place).ty };
+        let ty = if is_wide || (self.is_wide && !self.terms.is_empty()) {
+            Type::LONG
+        } else {
+            literal(self.constant, place).ty
+        };
         let number = |value: i128| Expr::int(value, ty.clone(), place);
         let multiple = |(term, factor): (&Expr, i128)| match (term.clone().convert(&ty), factor.abs()) {
             (term, 1) => (term, factor > 0),

@@ -137,6 +137,12 @@ fn place_at(part: &mut Expr, positions: &[Expr]) {
         };
     } else {
         match &mut part.kind {
+            ExprKind::Binary(BinaryOp::Add, left, right)
+                if as_literal(right).is_some()
+                    && matches!(&left.kind, ExprKind::Binary(_, _, inner) if as_literal(inner).is_some()) =>
+            {
+                *part = add(left, right);
+            }
             ExprKind::Binary(op, left, _) if !op.is_comparison() => part.ty = left.ty.clone(),
             ExprKind::Unary(_, operand) => part.ty = operand.ty.clone(),
             ExprKind::Convert(operand) if operand.ty == part.ty && !has_position(operand) => {

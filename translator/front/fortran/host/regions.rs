@@ -34,9 +34,11 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         self.renew_routines_if_commons_differ();
+        (self.jumps, self.rebindings) = Default::default();
         let mut construct = directive::construct(directive, &mut self.clauses(line.text.source))?;
         let ConstructKind::Compute(region) = &mut construct.kind else { return Ok(()) };
-        self.jumps = Default::default();
+        self.note_private(&region.private);
+
         region.body = match directive.name.takes_loop() {
             true => self.directed_loop(directive, line.text.source, &mut &nodes[..])?,
             false => self.statements(nodes)?,
@@ -49,6 +51,7 @@ impl<'a> Lowering<'a> {
         }
         directive::check_jumps(&region.body)?;
         self.finish_jumps(&mut region.body)?;
+        self.finish_rebindings(&mut region.body, &mut region.private)?;
         let statements =
             nodes.iter().filter(|node| !matches!(node.line.keyword, Keyword::Comment | Keyword::Directive));
         if let Some((first, last)) = statements.clone().next().zip(statements.last()) {

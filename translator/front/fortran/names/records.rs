@@ -79,13 +79,17 @@ impl<'a> Lowering<'a> {
             if entity.is(Attribute::External) || entity.is_polymorphic() || is_endless || lacks_bounds {
                 let what = format!("the component `{name}`, whose type or size is not fixed");
                 declared.fault = Some(super::types::unsupported_type(entity.name, what));
-                declared.ty = Type::Opaque(entity.ty.map_or("procedure".into(), Text::lower));
+                let shape = entity.shape.map_or(String::new(), |shape| format!(", dimension({shape})"));
+                declared.ty = Type::Opaque(entity.ty.map_or("procedure".into(), Text::lower) + &shape);
             }
             faults.extend(declared.fault.map(|fault| (fields.len(), fault)));
             let indirect = entity.is_indirect() && !declared.ty.is_array();
             fields.push(Field { name: name.clone(), ty: declared.ty, indirect, bits: None });
         }
         self.unit.records[record].fields = fields;
+        if !node.arms.is_empty() || parent.is_some_and(|parent| self.unit.objects.contains(&parent)) {
+            self.unit.objects.insert(record);
+        }
         self.definitions.insert(record, RecordDefinition { scope, parent, bindings, has_finalizer, faults });
         Ok(())
     }

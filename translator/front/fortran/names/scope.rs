@@ -147,6 +147,12 @@ impl<'a> Entity<'a> {
         self.is(Attribute::Allocatable) || self.is(Attribute::Pointer)
     }
 
+    /// Whether it is `character(*)`.
+    pub fn assumes_length(&self) -> bool {
+        let selector = self.length.or(self.ty.and_then(|ty| ty.after("character")));
+        selector.map(Text::squeezed).is_some_and(|selector| selector.contains("*)") || selector.contains("*,"))
+    }
+
     pub fn is_polymorphic(&self) -> bool {
         self.ty.is_some_and(|ty| ty.starts("class"))
     }

@@ -23,6 +23,9 @@ impl<'a> Lowering<'a> {
             Ok(element) => (element, None),
             Err(fault) => (Type::Opaque(entity.ty.map_or("unknown".into(), Text::lower)), Some(fault)),
         };
+        if let (Type::Record(record), true) = (&element, entity.is_polymorphic()) {
+            self.unit.objects.insert(*record);
+        }
         let Some(shape) = entity.shape else { return Declared { ty: element, fault } };
         match self.array_type(entity, shape, element) {
             Ok(array) => Declared { fault: fault.or(array.fault), ..array },
@@ -41,6 +44,11 @@ impl<'a> Lowering<'a> {
                 entity.name,
                 format!("`{name}`, which has an attribute that accport does not know"),
             ));
+        }
+        if let Some(&length) =
+            self.routines.lengths.get(&(self.scope.id, name.clone())).filter(|_| entity.is(Attribute::Dummy))
+        {
+            return Ok(Type::Text(length));
         }
         let spec = match entity.ty {
             Some(spec) => Some(spec),

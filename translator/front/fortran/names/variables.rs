@@ -157,9 +157,7 @@ impl<'a> Lowering<'a> {
         ty: &Type,
         fault: Option<crate::ir::Diagnostic>,
     ) -> Lowered<Expr> {
-        let takes_length =
-            entity.length.or(entity.ty).is_some_and(|ty| ty.squeezed().contains("*)") || ty.squeezed().contains("*,"));
-        if let Some(fault) = fault.filter(|_| !takes_length) {
+        if let Some(fault) = fault.filter(|_| !entity.assumes_length()) {
             return Err(fault);
         }
         let increment = literal(entity.increment.into(), &entity.name.place());
@@ -178,7 +176,8 @@ impl<'a> Lowering<'a> {
             return Ok(());
         }
         if entity.is_indirect() {
-            return Err(name.unsupported(format!("the allocatable or pointer local variable `{name}`")));
+            let what = format!("a use of `{name}` outside the block that allocates it or gives it a target");
+            return Err(name.unsupported(what));
         }
         if matches!(symbol.aliasing, Aliasing::Equivalence(_)) {
             return Err(name.unsupported(format!("EQUIVALENCE of the local variable `{name}`")));

@@ -3,11 +3,12 @@
 use super::guarded;
 use super::overlap::{accesses_in, each_read};
 use crate::front::fortran::expr::characters::SUBSTRING;
+use crate::front::fortran::expr::linear::integers;
 use crate::front::fortran::expr::value::has_position;
 use crate::front::fortran::expr::{Actual, Value, complex, converted, intrinsic, invalid, is_assignable};
 use crate::front::fortran::syntax::{Line, Text};
 use crate::front::fortran::{Lowered, Lowering};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind, SymbolId, Type, walk};
+use crate::ir::{BinaryOp, Expr, ExprKind, Layout, Stmt, StmtKind, SymbolId, Type, walk};
 
 /// The variable of which this is a substring, or the real or imaginary part.
 pub fn whole_of_part(part: &Expr) -> Option<&Expr> {
@@ -45,9 +46,34 @@ pub fn reads(value: &Value) -> Vec<&Expr> {
 impl<'a> Lowering<'a> {
     pub(super) fn assignment(&mut self, line: &Line<'a>) -> Lowered<()> {
         match self.sides(line)? {
-            Some((target, value)) => self.assign(target, value, None, line.text),
+            Some((target, value)) => {
+                self.forbid_reallocation(&target, &value, line.sides().0);
+                self.assign(target, value, None, line.text)
+            }
             None => Ok(()),
         }
+    }
+
+    /// The host would give a whole allocatable array the shape of its new value, which the device cannot do.
+    fn forbid_reallocation(&mut self, target: &Value, value: &Value, text: Text<'a>) {
+        let is_allocatable = |array: &Expr| {
+            let is_new = self.is_rebound(array) && self.is_contiguous(array);
+            is_new || array.ty.as_array().is_some_and(|ty| ty.layout == Layout::Allocatable)
+        };
+        if !target.array.as_ref().is_some_and(is_allocatable) {
+            return;
+        }
+        let extents = target.axes.iter().zip(&value.axes).map(|(own, new)| (self.extent(own), self.extent(new)));
+        let tests = extents.filter(|(own, new)| own != new).map(|(own, new)| integers(BinaryOp::NotEqual, &own, &new));
+        if let Some(differs) = tests.reduce(|left, right| Expr::binary(BinaryOp::Or, left, right)) {
+            self.stop_if(differs, format!("`{text}` would be reallocated by an assignment in device code"));
+        }
+    }
+
+    pub fn stop_if(&mut self, condition: Expr, message: String) {
+        let status = Expr::int(1, Type::INT, &condition.place);
+        let stop = Stmt::new(StmtKind::Stop { message, status }, &condition.place);
+        self.pending.extend(guarded(Some(condition), vec![stop]));
     }
 
     /// The target and the value, converted to its type. `None` if a defined assignment was left pending instead.

@@ -46,6 +46,7 @@ impl<'a> Lowering<'a> {
             Keyword::Associate => self.associate(node),
             Keyword::Where => self.masked_construct(node),
             Keyword::Forall => self.forall(line, &node.body),
+            Keyword::PointerAssignment | Keyword::Allocate | Keyword::Deallocate => self.rebind(line),
             _ => self.action(line),
         }?;
         self.jumps.frames.truncate(outer);
@@ -140,7 +141,7 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    fn alias(&mut self, name: Text<'a>, selector: Text<'a>) -> Lowered<Expr> {
+    pub(super) fn alias(&mut self, name: Text<'a>, selector: Text<'a>) -> Lowered<Expr> {
         let (value, place) = (self.value_of(selector)?, name.place());
         let is_designator = selector.after_designator().is_some_and(Text::is_empty);
         let target = if value.rank() > 0 { value.array.clone() } else { Some(value.expr.clone()) };

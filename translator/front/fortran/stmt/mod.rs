@@ -8,9 +8,11 @@ mod loops;
 mod masked;
 mod overlap;
 mod print;
+mod rebinding;
 
 pub use jumps::Jumps;
 pub use overlap::accesses_in;
+pub use rebinding::Rebindings;
 
 use super::syntax::{Keyword, Line, Node, Text};
 use super::{Lowered, Lowering};
@@ -50,11 +52,16 @@ impl<'a> Lowering<'a> {
         let comments =
             nodes[..start.unwrap_or(nodes.len())].iter().rev().take_while(|node| node.line.keyword == Keyword::Comment);
         let mut rest = &nodes[start.unwrap_or(nodes.len()) - comments.count()..];
-        let mut body = Vec::new();
-        while !rest.is_empty() {
-            body.extend(self.next_statement(&mut rest)?);
-        }
-        Ok(body)
+        self.rebindings.depth += 1;
+        let body = self.within(self.scope, |this| {
+            let mut body = Vec::new();
+            while !rest.is_empty() {
+                body.extend(this.next_statement(&mut rest)?);
+            }
+            Ok(body)
+        });
+        self.rebindings.depth -= 1;
+        body
     }
 
     pub(super) fn is_declarative(&mut self, node: &Node<'a>) -> bool {
@@ -105,6 +112,7 @@ impl<'a> Lowering<'a> {
         rest: &mut &'a [Node<'a>],
     ) -> Lowered<Vec<Stmt>> {
         let mut clauses = directive::loop_directive(directive, &mut self.clauses(source))?;
+        self.note_private(&clauses.private);
         let mut lowered = Vec::new();
         while rest.first().is_some_and(|node| node.line.keyword == Keyword::Comment) {
             lowered.extend(self.next_statement(rest)?);
@@ -165,11 +173,7 @@ impl<'a> Lowering<'a> {
             }
             Keyword::Continue if line.rest.is_empty() => Ok(()),
             Keyword::Format | Keyword::Data => Ok(()),
-            Keyword::PointerAssignment => Err(line.text.unsupported("pointer assignment").help("use ASSOCIATE")),
-            Keyword::Allocate | Keyword::Deallocate => Err(line
-                .text
-                .unsupported("allocation")
-                .help("use an automatic array, or name the array in a `private` clause")),
+            Keyword::PointerAssignment | Keyword::Allocate | Keyword::Deallocate => Err(rebinding::refusal(line)),
             Keyword::HostAction | Keyword::SelectType | Keyword::Critical | Keyword::Entry => {
                 Err(line.text.unsupported("this statement"))
             }
