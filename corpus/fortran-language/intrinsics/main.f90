@@ -6,7 +6,8 @@ module probes
   integer, parameter :: dp = selected_real_kind(15, 300), wide = selected_int_kind(12)
   real(dp), parameter :: pi = 4*atan(1.0_dp), third = 1/3.0, big = 2.0_dp**40
   integer, parameter :: primes(0:*) = [2, 3, 5, 7], total = sum(primes), bits = ishft(1, 5) + nint(2.5)
-  complex(dp), parameter :: unit = (0, 1)
+  complex(dp), parameter :: unit = (0, 1), turn = exp(2*pi*unit/8)
+  real(dp), parameter :: tail = erfc(1.5_dp)
 contains
   subroutine whole_numbers(i, r)
     !$acc routine seq
@@ -50,7 +51,7 @@ contains
          dprod(real(x), 3.1), float(i)/3, x**3, x**(-2), abs(x)**1.5, -x**2, 2**x, tiny(x)*1d308, huge(1.0), &
          merge(1, 0, ieee_is_nan(x) .or. .not. ieee_is_finite(x)), abs(z), aimag(conjg(z)*unit), real(c), w%im, &
          parts(sqrt(z)), parts(exp(z)), parts(log(z)), parts(sin(z)), parts(cos(z)), parts(tanh(z)), parts(z**2), &
-         parts(z**w), parts(1/z), parts(z*x - i), parts(dcmplx(i)), merge(1, 0, z == w)]
+         parts(z**w), parts(1/z), parts(z*x - i), parts(dcmplx(i)), merge(1, 0, z == w), parts(turn), tail + x**2.0]
   end subroutine
 
   pure function parts(z)
@@ -65,7 +66,7 @@ program intrinsics
   implicit none
   integer, parameter :: n = 40
   integer(wide) :: whole(60, -n:n), want_whole(60)
-  real(dp) :: reals(78, -n:n), want_reals(78)
+  real(dp) :: reals(81, -n:n), want_reals(81)
   integer :: i, k
   !$acc parallel loop copyout(whole, reals)
   do i = -n, n

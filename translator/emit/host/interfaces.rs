@@ -34,8 +34,8 @@ struct Module<'a> {
 
 impl Module<'_> {
     /// A subscript for each dimension, in which `#` stands for its number.
-    fn each(&self, rank: usize, subscript: &str) -> String {
-        let all: Vec<_> = (1..=rank).map(|dimension| subscript.replace('#', &dimension.to_string())).collect();
+    fn each(&self, rank: &usize, subscript: &str) -> String {
+        let all: Vec<_> = (1..=*rank).map(|dimension| subscript.replace('#', &dimension.to_string())).collect();
         if all.is_empty() { String::new() } else { format!("({})", all.join(", ")) }
     }
 }

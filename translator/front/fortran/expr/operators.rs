@@ -42,6 +42,13 @@ fn is_intrinsic(operator: &str, operands: &[Value]) -> bool {
 
 /// An intrinsic operation on two scalars that have types for which it is defined.
 pub fn apply_binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
+    // `x**2.0` is one multiplication, rounded as `pow` rounds it.
+    if op == BinaryOp::Power
+        && matches!(&right.kind, ExprKind::Real(digits) if digits.parse() == Ok(2.0))
+        && let Some(ty @ Type::Real(_)) = common_type(&left.ty, &right.ty)
+    {
+        return Expr::binary(op, converted(left, &ty), Expr::int(2, Type::INT, &right.place));
+    }
     let ty = match (&left.ty, &right.ty) {
         (Type::Text(left), Type::Text(right)) => Type::Text(*left.max(right)),
         (Type::Real(_) | Type::Complex(_), Type::Int(_)) if op == BinaryOp::Power => {

@@ -124,7 +124,7 @@ impl<'a> Lowering<'a> {
     fn understood_item(&mut self, root: Text<'a>, text: Text<'a>, action: DataAction) -> Lowered<Option<DataItem>> {
         let root = match self.variable(root) {
             Ok(root) if self.is_named_constant(&root) => return Ok(None),
-            Err(error) if error.rule != "missing-module" => return Err(error),
+            Err(error) if error.rule == "unknown-name" => return Err(error),
             root => root.ok(),
         };
         let syntax = self.parser.expression(text)?;

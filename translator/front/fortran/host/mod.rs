@@ -13,7 +13,7 @@ use super::names::{Entity, Scope, ScopeKind};
 use super::syntax::{Keyword, Line, Node, ProgramUnit, Text, UnitKind};
 use super::{Lowered, Lowering};
 use crate::front::directive::{self, Directive, Name};
-use crate::ir::{Construct, ConstructKind, HostEvent, Procedure, Site};
+use crate::ir::{Construct, ConstructKind, Diagnostic, HostEvent, Place, Procedure, Site};
 use events::Step;
 use std::collections::{HashMap, HashSet};
 
@@ -29,8 +29,8 @@ struct Walk<'a> {
     /// The statements that jump to each label.
     jumps: HashMap<u32, Vec<Text<'a>>>,
     declarations: declare::Declarations<'a>,
-    /// Whether `loop` directives outside regions may be meant for the device.
-    may_be_routine: bool,
+    /// The `loop` directives outside regions, which mean something only in a routine.
+    orphans: Vec<Place>,
 }
 
 impl Walk<'_> {
@@ -103,13 +103,19 @@ impl<'a> Lowering<'a> {
         if is_routine {
             routines.push(self.routine_scope(unit, parent));
         }
-        let mut walk = Walk { may_be_routine: is_procedure, ..Walk::default() };
+        let mut walk = Walk::default();
         unit.each_line(&mut |line| {
             line.action().targets().into_iter().for_each(|label| walk.jumps.entry(label).or_default().push(line.text));
         });
         let startup = self.begin_declarations(unit, is_routine, &mut walk);
         self.host_statements(&unit.body, &mut walk);
         self.end_declarations(unit, &mut walk);
+        if !is_routine && (!is_procedure || !walk.constructs.is_empty()) {
+            self.diagnostics.extend(walk.orphans.iter().map(|place| {
+                Diagnostic::warning("orphan-loop", place, "this `loop` directive is outside any compute region")
+                    .help("the loop runs on the host; write `parallel loop` to run it on the device")
+            }));
+        }
         if !walk.constructs.is_empty() {
             let base = unit.header.name.replace(['@', '$'], "_");
             let mut names = [base.clone()].into_iter().chain((2..).map(|number| format!("{base}_v{number}")));
@@ -152,8 +158,10 @@ impl<'a> Lowering<'a> {
             Name::Declare => Err(directive.misplaced("must stand among the specifications of a procedure or a module")),
             // The host runs a routine as if it had no directives, and one thread needs no atomic operations.
             Name::Atomic | Name::Cache => Ok(()),
-            Name::Loop if walk.may_be_routine || directive.is_end => Ok(()),
-            Name::Loop => Err(directive.misplaced("stands outside any compute region")),
+            Name::Loop => {
+                walk.orphans.extend((!directive.is_end).then_some(directive.place));
+                Ok(())
+            }
             _ if directive.is_end => match open.pop_if(|last| directive.closes(&last.directive)) {
                 Some(opened) => self.close(opened, line, rest.len() + 1, walk),
                 None => Err(directive.misplaced("has nothing to close")),

@@ -172,7 +172,9 @@ impl<'a> Lowering<'a> {
     /// Refuses the variables that the device cannot make, and turns a saved table that never changes into a constant.
     fn settle_device_variable(&mut self, home: &Home<'a>, entity: &Entity<'a>, symbol: &mut Symbol) -> Lowered<()> {
         let name = entity.name;
-        if entity.is(Attribute::Dummy) {
+        if entity.is(Attribute::Value) && (entity.is(Attribute::Optional) || symbol.ty.is_array()) {
+            return Err(name.unsupported(format!("VALUE on `{name}`, which is optional or an array,")));
+        } else if entity.is(Attribute::Dummy) {
             return Ok(());
         }
         if entity.is_indirect() {
@@ -243,7 +245,11 @@ impl<'a> Lowering<'a> {
         self.is_for_host = true;
         let lowered = self.within(home.scope.parent.unwrap_or(home.scope), |this| this.value_of(selector));
         let value = lowered?;
-        let target = value.array.clone().unwrap_or_else(|| value.expr.clone());
+        let mut target = value.array.clone().unwrap_or_else(|| value.expr.clone());
+        if !selector.after_designator().is_some_and(Text::is_empty) {
+            // `(x)` is a value, which does not change with `x`.
+            target.kind = ExprKind::Absent;
+        }
         let element = match entity.ty {
             Some(guard) if guard.is_name() && self.names_type(guard) => self.record_type(guard)?,
             Some(guard) => self.spelled_type(guard, None)?,

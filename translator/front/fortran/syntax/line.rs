@@ -20,6 +20,8 @@ pub enum Keyword {
     Namelist,
     Interface,
     TypeDefinition,
+    /// DEC's STRUCTURE, UNION and MAP, whose members are not variables.
+    Structure,
     Enum,
     Enumerator,
     Procedure,
@@ -114,6 +116,9 @@ const KEYWORDS: &[(&str, Keyword)] = &[
     ("interface", Interface),
     ("abstractinterface", Interface),
     ("type", TypeDefinition),
+    ("structure", Structure),
+    ("union", Structure),
+    ("map", Structure),
     ("enumerator", Enumerator),
     ("enum", Enum),
     ("procedure", Procedure),
@@ -131,7 +136,7 @@ const FAMILIES: &[(Keyword, &[&str])] = &[
     (Attribute, &["pointer", "save", "target", "value"]),
     (Harmless, &["import", "sequence", "volatile", "asynchronous", "protected", "bind"]),
     (HostAction, &["read", "open", "close", "inquire", "rewind", "backspace", "flush", "wait", "nullify", "pause"]),
-    (HostAction, &["assign", "sync", "lock", "unlock", "event"]),
+    (HostAction, &["assign", "sync", "lock", "unlock", "event", "type", "accept", "encode", "decode"]),
 ];
 
 #[derive(Clone, Copy)]
@@ -232,12 +237,33 @@ fn classify(text: Text) -> (Keyword, Text) {
     if split_type(text).is_some() {
         return (Declaration, text);
     }
-    let keyword = KEYWORDS.iter().find_map(|&(word, keyword)| Some((keyword, text.after(word)?)));
+    let mut keywords = KEYWORDS.iter().filter_map(|&(word, keyword)| Some((keyword, text.after(word)?)));
+    let keyword = keywords.find(|(keyword, rest)| may_follow(*keyword, *rest));
     let family = || FAMILIES.iter().find(|(_, words)| words.iter().any(|word| text.starts(word)));
     match keyword {
         Some((ElseIf, rest)) if rest.group().is_none() => (Else, rest),
         Some(found) => found,
         None => (family().map_or(Unknown, |(keyword, _)| *keyword), text),
+    }
+}
+
+/// A statement that is misspelt, or is some compiler's own, must not be taken for part of a construct.
+fn may_follow(keyword: Keyword, rest: Text) -> bool {
+    match keyword {
+        Do => {
+            let control = rest.number().map_or(rest, |(_, rest)| rest).skip(",");
+            control.is_empty()
+                || control.starts("while(")
+                || control.starts("concurrent(")
+                || control.split_once("=").is_some()
+        }
+        TypeDefinition => {
+            rest.starts(",") || rest.skip("::").name().is_some_and(|(_, rest)| rest.is_empty() || rest.starts("("))
+        }
+        Block => rest.is_empty(),
+        Structure => rest.is_empty() || rest.starts("/"),
+        SelectCase | SelectType | Associate => rest.group().is_some(),
+        _ => true,
     }
 }
 

@@ -284,6 +284,7 @@ impl<'a> Reader<'a> {
             Associate => (&["associate"], &[]),
             Critical => (&["critical", "team"], &[]),
             TypeDefinition => (&["type"], &[Contains]),
+            Structure => (&["structure", "union", "map"], &[]),
             Enum => (&["enum"], &[]),
             Interface => (&["interface"], &[]),
             _ => return node,
