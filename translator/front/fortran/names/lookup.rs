@@ -229,6 +229,7 @@ impl<'a> Names<'a> {
         for scope in scope.chain() {
             let found = self.find_here(scope, space, name);
             all.missing = all.missing.or(found.missing);
+            all.is_listed = found.is_listed;
             all.homes.extend(found.homes);
             let is_hidden = space == Space::Generic && !self.find_here(scope, Space::Entity, name).homes.is_empty();
             if found.is_listed || is_hidden || (space != Space::Generic && !all.homes.is_empty()) {
