@@ -7,12 +7,14 @@ use crate::front::directive::Directive;
 use crate::ir::{Diagnostic, Expr, ExprKind, Routine, RoutineId, Stmt, StmtKind, Storage, SymbolId, Type};
 use std::collections::HashMap;
 
+type Lengths = Vec<(String, u32)>;
+
 #[derive(Default)]
 pub struct Routines<'a> {
     /// By procedure and the scope around it.
     scopes: HashMap<(*const ProgramUnit<'a>, Option<usize>), &'a Scope<'a>>,
     /// The copies of a scope, by the lengths of the arguments for its `character(*)` dummies.
-    instances: HashMap<(usize, Vec<(String, u32)>), &'a Scope<'a>>,
+    instances: HashMap<(usize, Lengths), &'a Scope<'a>>,
     /// By scope and dummy.
     pub lengths: HashMap<(usize, String), u32>,
     lowered: HashMap<usize, Lowered<RoutineId>>,
@@ -37,7 +39,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The procedure as it is for character arguments of these lengths, by the names of their dummies.
-    pub fn instance(&mut self, callee: &'a Scope<'a>, lengths: Vec<(String, u32)>) -> &'a Scope<'a> {
+    pub fn instance(&mut self, callee: &'a Scope<'a>, lengths: Lengths) -> &'a Scope<'a> {
         let Some(unit) = callee.unit.filter(|_| !lengths.is_empty()) else { return callee };
         self.routines.instances.entry((callee.id, lengths.clone())).or_insert_with(|| {
             let scope = self.names.unit_scope(unit, callee.parent, ScopeKind::Routine);

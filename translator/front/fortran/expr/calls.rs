@@ -108,10 +108,9 @@ impl<'a> Lowering<'a> {
         let found = self.names.find(self.scope, Space::Entity, &lower);
         let entity = found.homes.first().and_then(|home| home.entity());
         let is_users = entity.is_some_and(|entity| entity.is_users_procedure());
-        if is_ours || (!is_users && !found.is_listed) {
-            if let Some(intrinsic) = super::intrinsics::named(&lower) {
-                return self.intrinsic_call(intrinsic, actuals?, text);
-            }
+        if let Some(intrinsic) = super::intrinsics::named(&lower).filter(|_| is_ours || !(is_users || found.is_listed))
+        {
+            return self.intrinsic_call(intrinsic, actuals?, text);
         }
         if is_generic {
             return Err(

@@ -13,7 +13,7 @@ pub enum Step<'a> {
     Event(HostEvent),
     Line(Line<'a>, &'a Scope<'a>),
     /// The host evaluates the expressions in its clauses.
-    Directive(Directive, &'a Scope<'a>),
+    Directive(Box<Directive>, &'a Scope<'a>),
 }
 
 struct Events {

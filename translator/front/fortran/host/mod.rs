@@ -172,7 +172,7 @@ impl<'a> Lowering<'a> {
                 let lowered =
                     (!directive.broken).then(|| directive::construct(&directive, &mut self.clauses(line.text.source)));
                 let construct = lowered.and_then(|lowered| self.report(lowered)).map(|construct| {
-                    walk.steps.push(Step::Directive(directive.clone(), self.scope));
+                    walk.steps.push(Step::Directive(directive.clone().into(), self.scope));
                     walk.add(construct)
                 });
                 if name.takes_block() {

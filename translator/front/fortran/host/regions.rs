@@ -54,7 +54,7 @@ impl<'a> Lowering<'a> {
         self.finish_rebindings(&mut region.body, &mut region.private)?;
         let statements =
             nodes.iter().filter(|node| !matches!(node.line.keyword, Keyword::Comment | Keyword::Directive));
-        if let Some((first, last)) = statements.clone().next().zip(statements.last()) {
+        if let Some((first, last)) = statements.clone().next().zip(statements.clone().next_back()) {
             region.statements = first.range.start..last.range.end;
         }
         let used = self.outside_symbols(region);
@@ -62,7 +62,7 @@ impl<'a> Lowering<'a> {
             used.iter().filter_map(|&symbol| Some((symbol, self.host_name(symbol)?))).collect::<BTreeMap<_, _>>();
         self.mark_shared_storage(&region.body, &used);
         construct.site = site(directive, nodes, end, walk)?;
-        walk.steps.push(Step::Directive(directive.clone(), self.scope));
+        walk.steps.push(Step::Directive(directive.clone().into(), self.scope));
         walk.add(construct);
         Ok(())
     }

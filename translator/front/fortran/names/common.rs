@@ -30,18 +30,20 @@ impl CommonSpan {
     }
 }
 
+type Members = Rc<Vec<(String, CommonSpan)>>;
+
 #[derive(Default)]
 pub struct Commons {
     pub spans: HashMap<SymbolId, CommonSpan>,
     /// The members of each block of each scope.
-    layouts: HashMap<(usize, String), Rc<Vec<(String, CommonSpan)>>>,
+    layouts: HashMap<(usize, String), Members>,
     by_key: HashMap<String, Vec<SymbolId>>,
     /// What routines have taken their members to be, for the host procedure that first called them.
     in_routines: Vec<SymbolId>,
 }
 
 impl<'a> Lowering<'a> {
-    fn common_layout(&mut self, scope: &'a Scope<'a>, block: &str) -> Rc<Vec<(String, CommonSpan)>> {
+    fn common_layout(&mut self, scope: &'a Scope<'a>, block: &str) -> Members {
         let key = (scope.id, block.to_owned());
         if let Some(known) = self.commons.layouts.get(&key) {
             return known.clone();

@@ -108,7 +108,7 @@ impl<'a> Lowering<'a> {
             (&target.expr.ty, &value.expr.ty),
             (Type::Int(_), Type::Bool | Type::Logical(_)) | (Type::Logical(_), Type::Int(_))
         );
-        if !is_intrinsic && !(is_legacy && value.rank() == 0) {
+        if !(is_intrinsic || (is_legacy && value.rank() == 0)) {
             return Err(invalid(right.text, format!("cannot be assigned to `{}`", left.text)));
         }
         if let Some(why) = self.why_not_plain(&target.expr.ty).or_else(|| self.assigned_by_procedure(&target.expr.ty)) {

@@ -11,7 +11,7 @@ enum Masked<'a> {
     Whole(Vec<Stmt>),
     Comment(Stmt),
     Assign {
-        target: Value,
+        target: Box<Value>,
         value: Value,
         text: Text<'a>,
     },
@@ -37,7 +37,7 @@ impl<'m> Parts<'m> {
                 Masked::Comment(_) => {}
                 Masked::Assign { target, value, .. } => {
                     self.targets.push(target);
-                    self.values.extend([target, value]);
+                    self.values.extend([&**target, value]);
                 }
                 Masked::Branch { mask, then, otherwise } => {
                     self.values.push(mask);
@@ -74,7 +74,7 @@ impl<'a> Lowering<'a> {
                         this.sides(line)?.ok_or_else(|| line.text.unsupported("a defined assignment under WHERE"))?;
                     Ok((sides.0, if sides.1.rank() == 0 { this.repeatable(sides.1) } else { sides.1 }))
                 })?;
-                vec![Masked::Whole(before), Masked::Assign { target: sides.0, value: sides.1, text: line.text }]
+                vec![Masked::Whole(before), Masked::Assign { target: sides.0.into(), value: sides.1, text: line.text }]
             }
             Keyword::WhereStatement if line.guarded().1.keyword == Keyword::Assignment => {
                 let (before, mask) = self.apart(|this| this.mask(line.guarded().0))?;
@@ -125,7 +125,7 @@ impl<'a> Lowering<'a> {
             match item {
                 Masked::Whole(statements) => self.pending.extend(statements),
                 Masked::Comment(comment) => body.push(comment),
-                Masked::Assign { target, value, text } => body.extend(self.element_assignment(target, value, text)?),
+                Masked::Assign { target, value, text } => body.extend(self.element_assignment(*target, value, text)?),
                 Masked::Branch { mask, then, otherwise } => {
                     let (then, otherwise, place) = (self.fused(then)?, self.fused(otherwise)?, mask.expr.place.clone());
                     body.extend(mask.setup);
@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
             match item {
                 Masked::Whole(statements) => self.pending.extend(statements),
                 Masked::Comment(comment) => self.pending.push(comment),
-                Masked::Assign { target, value, text } => self.assign(target, value, control.cloned(), text)?,
+                Masked::Assign { target, value, text } => self.assign(*target, value, control.cloned(), text)?,
                 Masked::Branch { mask, then, otherwise } => {
                     let chosen = self.stored("mask", both(control, mask));
                     self.one_by_one(then, Some(&chosen))?;
