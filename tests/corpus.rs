@@ -49,6 +49,15 @@ fn on_cpu(program: &Path) {
     prints_ok(&build(program, "target=cpu level=-O0"), 32);
 }
 
+/// The whole corpus as one tree, built by the makefile that `translate` writes.
+fn as_kept_tree(corpus: &Path, programs: usize) {
+    let script = r#"accport translate "$1" -o out >&2; cd out; PATH=${PATH#*:}
+        make -sj2 TARGET=cpu FFLAGS=-O0 CFLAGS=-O0 KERNEL_FLAGS=-O0 >&2
+        for program in $(find . -maxdepth 1 -type f -executable); do timeout 300 "$program" | tail -n 1; done"#;
+    let run = Folder::with(&[]).run_with(script, [corpus]).exits(0);
+    assert_eq!(run.stdout.split_whitespace().collect::<Vec<_>>(), vec!["ok"; programs]);
+}
+
 /// The first of a compiler's names that is installed.
 fn installed(name: &str) -> Option<String> {
     let versioned = (19..=23).rev().flat_map(|version| [format!("{name}-{version}"), format!("{name}-new-{version}")]);
@@ -61,8 +70,14 @@ fn main() {
     let llvm = installed("flang").zip(installed("clang")).map(|(fc, cc)| format!("target=cpu fc={fc} cc={cc}"));
 
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
-    let mut trials = Vec::new();
-    for program in entries(&corpus).iter().filter(|topic| topic.is_dir()).flat_map(|topic| entries(topic)) {
+    let programs: Vec<_> =
+        entries(&corpus).iter().filter(|topic| topic.is_dir()).flat_map(|topic| entries(topic)).collect();
+    let (tree, count) = (corpus.clone(), programs.len());
+    let mut trials = vec![Trial::test("tree", move || {
+        as_kept_tree(&tree, count);
+        Ok(())
+    })];
+    for program in programs {
         let name = program.strip_prefix(&corpus).unwrap().display();
         let mut add = |law: &str, is_skipped: bool, check: Box<dyn FnOnce(&Path) + Send>| {
             let program = program.clone();

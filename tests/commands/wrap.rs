@@ -45,6 +45,10 @@ fn a_callee_that_is_compiled_later_counts_with_its_own_flags() {
     ]);
     let script = "$CC -c app/main.c; $CC -DFACTOR=2 -c lib/weight.c; ar rcs all.a main.o weight.o; $CC all.a; ./a.out";
     assert_eq!(output(&folder, script), "10100\n");
+    folder
+        .run(&format!("{WRAPPERS}; rm lib/weight.c; $CC app/main.c"))
+        .exits(0)
+        .says("which this build has not compiled");
 }
 
 #[test]
@@ -76,6 +80,18 @@ fn libraries_and_mixed_languages_share_one_runtime() {
         output(&folder, "$FC -shared bump.o -o libbump.so; $CC main.o -L. -lbump; LD_LIBRARY_PATH=. ./a.out"),
         "14\n"
     );
+}
+
+#[test]
+fn a_shared_library_and_its_program_share_one_copy_of_cuda() {
+    let folder = Folder::with(&[("sum.c", SUM_C), ("library.c", &SUM_C.replace("main", "add_up"))]);
+    if folder.run("accport doctor | grep '^nvcc *not found'").status == 0 {
+        return eprintln!("skipped: nvcc is not installed");
+    }
+    let script = "export ACCPORT_ARCH=sm_90; CC='accport wrap gcc'; $CC -shared -fPIC library.c -o libown.so
+$CC sum.c -o alone; $CC sum.c -L. -lown -o together
+for file in alone libown.so together; do readelf -d $file | grep -c 'NEEDED.*libcudart' || true; done";
+    assert_eq!(folder.run(script).exits(0).stdout, "0\n1\n1\n");
 }
 
 #[test]

@@ -19,7 +19,9 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::Serialize;
 use std::collections::HashMap;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -117,6 +119,16 @@ fn clock_object() -> Result<PathBuf> {
 fn last_words(run: &Execution) -> String {
     let tail = |text: &str| text.lines().tail(LINES_OF_OUTPUT_SHOWN).map(|line| format!("  {line}\n")).join("");
     tail(&run.stdout) + &tail(&run.stderr)
+}
+
+fn runtime_messages(run: &Execution) -> impl DoubleEndedIterator<Item = &str> {
+    run.stderr.lines().filter(|line| line.starts_with("accport:"))
+}
+
+/// How the translation has ended, with the last message of the runtime if it failed.
+fn outcome_of(run: &Execution) -> String {
+    let message = runtime_messages(run).next_back().filter(|_| run.ending != Ending::Status(0));
+    format!("the translation {}{}", run.ending, message.map(|message| format!(" ({message})")).unwrap_or_default())
 }
 
 fn describe(mismatch: &Mismatch, second: &str) -> String {
@@ -233,13 +245,13 @@ impl Trial<'_> {
         let program = folder.join("program");
         let mut command = match arguments.launcher.as_deref().and_then(Tool::from_words) {
             Some(launcher) => launcher.with_argument(&program.to_string_lossy()).command(),
-            None => Tool::new(&program).command(),
+            None => {
+                let mut command = Command::new(&program);
+                // A program may print its own name.
+                command.arg0("program");
+                command
+            }
         };
-        // A program may print its own name.
-        std::os::unix::process::CommandExt::arg0(
-            &mut command,
-            arguments.launcher.as_ref().and_then(|text| text.split(' ').next()).unwrap_or("program"),
-        );
         command.args(&arguments.program_arguments).current_dir(self.folder);
         if side == "original" {
             command.env("ACCPORT_HOST_ONLY", "1");
@@ -257,7 +269,7 @@ impl Trial<'_> {
             Ending::OutOfTime => Kind::OutOfTime,
             _ => Kind::Failed,
         };
-        Ok(verdict(kind, format!("the translation {}", run.ending), last_words(&run)))
+        Ok(verdict(kind, outcome_of(&run), last_words(&run)))
     }
 
     fn judge(&self, tolerance: Tolerance) -> Result<Verdict> {
@@ -268,7 +280,7 @@ impl Trial<'_> {
         let translated = self.execute("translated")?;
         if translated.ending != original.ending {
             let kind = if translated.ending == Ending::OutOfTime { Kind::OutOfTime } else { Kind::Different };
-            let reason = format!("the translation {}, and the original {}", translated.ending, original.ending);
+            let reason = format!("{}, and the original {}", outcome_of(&translated), original.ending);
             return Ok(verdict(kind, reason, last_words(&translated)));
         }
         let comparison = Comparison { tolerance, ignored: &self.arguments.ignore };
@@ -290,7 +302,7 @@ impl Trial<'_> {
                     last_words(&translated),
                 ));
             }
-            Ok(agreement) => return Ok(agreed(&agreement, original.ending, tolerance)),
+            Ok(agreement) => return Ok(agreed(&agreement, &translated, tolerance)),
             Err(found) => found,
         };
         let place = format!("line {} of standard {stream}", mismatch.line);
@@ -316,8 +328,8 @@ impl Trial<'_> {
     }
 }
 
-fn agreed(agreement: &Agreement, ending: Ending, tolerance: Tolerance) -> Verdict {
-    let mut reason = format!("both {ending} and printed the same {}", counted(agreement.lines, "line"));
+fn agreed(agreement: &Agreement, translated: &Execution, tolerance: Tolerance) -> Verdict {
+    let mut reason = format!("both {} and printed the same {}", translated.ending, counted(agreement.lines, "line"));
     if agreement.rounded > 0 {
         let (numbers, largest) = (counted(agreement.rounded, "number"), agreement.largest_relative);
         reason +=
@@ -328,5 +340,9 @@ fn agreed(agreement: &Agreement, ending: Ending, tolerance: Tolerance) -> Verdic
         Agreement { not_numbers: 0, .. } => String::new(),
         _ => format!("  both printed NaN {}, which proves nothing\n", counted(agreement.not_numbers, "time")),
     };
-    verdict(Kind::Equivalent, reason, details)
+    verdict(
+        Kind::Equivalent,
+        reason,
+        details + &runtime_messages(translated).map(|message| format!("  {message}\n")).join(""),
+    )
 }

@@ -79,6 +79,14 @@ impl Note {
             let lender = candidates.into_iter().find(|file| file.input.language() == loan.lender.language());
             let lender = lender
                 .unwrap_or_else(|| File::new(history::command_for(&loan.lender.path).unwrap_or(loan.lender.clone())));
+            if let Question::Procedure(name) = &loan.question
+                && history::command_for(&lender.absolute).is_none()
+            {
+                let (borrower, lender) = (self.input.path.display(), lender.absolute.display());
+                eprintln!(
+                    "accport: the kernels of {borrower} take `{name}` from {lender}, which this build has not compiled"
+                );
+            }
             (lender.absolute.exists() && fingerprint(&lender) != loan.fingerprint).then(|| lender.absolute.clone())
         })
     }
