@@ -188,3 +188,21 @@ fn a_file_with_no_directive_follows_a_declared_allocation() {
     ]);
     assert_eq!(output(&folder, "for file in ?.f90; do $FC -c $file; done; $FC ?.o; ./a.out"), "5050\n");
 }
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn large_common_blocks_stay_apart() {
+    let blocks =
+        "  integer :: a(99999), b(99999), c(99999), i\n  common /one/ a\n  common /two/ b\n  common /three/ c\n";
+    let set =
+        |name: &str, value| format!("  !$acc parallel loop\n  do i = 1, 99999\n    {name}(i) = {value}\n  end do\n");
+    let report = "  call other()\n  print '(3i7)', sum(a), sum(b), sum(c)\n";
+    let folder = Folder::with(&[
+        ("main.f90", &format!("program main\n{blocks}{}{report}end\n", set("a", 1))),
+        ("other.f90", &format!("subroutine other()\n{blocks}{}end\n", set("b", 2))),
+        ("data.f90", &format!("block data\n{blocks}  data c /99999*3/\nend\n")),
+    ]);
+    let run =
+        folder.run(&format!("{WRAPPERS}; $FC -mcmodel=medium -c *.f90; $FC main.o other.o data.o; ./a.out")).exits(0);
+    assert_eq!((&*run.stdout, &*run.stderr), ("  99999 199998 299997\n", ""));
+}

@@ -198,12 +198,14 @@ impl Builder<'_> {
             return Ok(());
         }
         tool::output(Command::new("ld").arg("-r").arg(&job.object).args(parts).arg("-o").arg(&joined))?;
+        // `ld -r` leaves an empty section of this name, in which a later link would let large COMMON blocks overlap.
+        let mut amend = Command::new("objcopy");
+        amend.current_dir(&scratch).args(["--rename-section", "LARGE_COMMON=.lbss.common"]);
         if let Some(note) = &job.note {
             files::write(&scratch.path().join("note"), note)?;
-            tool::output(
-                Command::new("objcopy").current_dir(&scratch).args(["--add-section", ".accport=note"]).arg(&joined),
-            )?;
+            amend.args(["--add-section", ".accport=note"]);
         }
+        tool::output(amend.arg(&joined))?;
         files::write(&job.object, fs::read(&joined).at(&joined)?)
     }
 }
