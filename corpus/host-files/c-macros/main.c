@@ -53,6 +53,11 @@ int main(void) {
       passes++;
   if (a[0] != 5 || passes != 7) return 3;
 
+#define passes (passes + 1)
+#pragma acc serial copy(a)
+  a[1] += 0; int expanded_once = passes;
+  if (expanded_once != 8) return 5;
+
   if (declared(a) != 5 * N + N * (N - 1)) return 4;
   puts("ok");
   return 0;

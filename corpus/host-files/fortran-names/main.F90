@@ -1,5 +1,6 @@
 ! Checks glue among awkward names, absent arguments, shared lines, conditionals and an include with a construct.
 #define TWICE(x) (2 * (x))
+#define block 256
 module a_module_whose_name_is_just_about_as_long_as_fortran_lets_it_be
   implicit none
 contains
@@ -56,7 +57,9 @@ program names
   !$acc end kernels
   if (k(3) /= 5) stop 4
 
+#define k not_in_the_included_file
   include 'double.inc'
+#undef k
   if (any(k /= [18, 8, 10, 16])) stop 5
   print '(a)', 'ok'
 end program

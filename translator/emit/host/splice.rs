@@ -3,9 +3,9 @@
 use super::layout::{Code, PREFERRED_WIDTH, c_statements};
 use super::sites::within;
 use crate::ir::Diagnostic;
-use crate::source::{Chunk, Form, Row, Rows, Source, words};
+use crate::source::{Chunk, Form, Moment, Row, Rows, Source, words};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -129,6 +129,16 @@ pub fn touched(chunks: &[Chunk], range: &Range<usize>) -> Range<usize> {
     first..chunks.partition_point(|chunk| chunk.text.start < range.end).max(first)
 }
 
+/// The lines that hide from the preprocessor the macros that `text` names, and those that bring them back.
+pub fn hiding(source: &Source, text: &str, moment: Moment) -> [Vec<Code>; 2] {
+    let names: BTreeSet<_> = words(text).collect();
+    let lines = names.into_iter().filter_map(|name| {
+        let definition = source.macros().get(name, moment)?.definition(name);
+        Some((Code::Verbatim(format!("#undef {name}")), Code::Verbatim(format!("#define {definition}"))))
+    });
+    lines.collect::<(Vec<_>, Vec<_>)>().into()
+}
+
 struct Splicer<'a> {
     source: &'a Source,
     rows: &'a Rows,
@@ -227,7 +237,7 @@ impl Splicer<'_> {
         for line in std::mem::take(text).split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()) {
             let is_expansion = self.source.options.form == Form::C && (self.depth > 0 || line.len() > PREFERRED_WIDTH);
             let statements = if is_expansion { c_statements(line, &mut self.depth) } else { vec![Code::new(0, line)] };
-            statements.iter().for_each(|code| _ = self.put(code, indent, row, origin));
+            statements.iter().for_each(|code| _ = self.put_expanded(code, offset, indent, row, origin));
         }
     }
 
@@ -240,11 +250,27 @@ impl Splicer<'_> {
         let (comments, glue) =
             edit.glue.split_at(edit.glue.iter().take_while(|code| matches!(code, Code::Comment(_))).count());
         for code in comments.iter().chain(&edit.before).chain(glue).chain(&edit.after) {
-            let text = self.put(code, indent, row, origin);
+            let text = self.put_expanded(code, edit.range.start, indent, row, origin);
             if let Some((position, _)) = edit.construct {
                 *self.spliced.review.entry(position).or_default() += &text;
             }
         }
+    }
+
+    /// Glue and clean text have been through the preprocessor, so no macro may act on them again.
+    fn put_expanded(&mut self, code: &Code, offset: usize, indent: usize, row: usize, origin: Option<usize>) -> String {
+        let (macros, moment) = (self.source.macros(), self.source.moment(offset));
+        let text = match code {
+            Code::Statement(_, text) if origin.is_some_and(|row| self.rows.rows[row].preprocessed) => {
+                String::from_utf8_lossy(text)
+            }
+            _ => "".into(),
+        };
+        let solid = |text: &str| text.replace([' ', '\t', '\\'], "");
+        let is_exposed = words(&text).any(|word| macros.knows(word))
+            && macros.expand(&text, moment).is_none_or(|again| solid(&again) != solid(&text));
+        let [hide, restore] = hiding(self.source, if is_exposed { &text } else { "" }, moment);
+        hide.iter().chain([code]).chain(&restore).map(|code| self.put(code, indent, row, origin)).collect()
     }
 
     /// Gives the text as well.

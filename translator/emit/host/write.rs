@@ -1,10 +1,9 @@
 //! Writes the edited file: the user's bytes, the insertions, and the includes that had to change.
 
 use super::layout::Code;
-use super::splice::Spliced;
+use super::splice::{Spliced, hiding};
 use crate::emit::Purpose;
-use crate::source::{Control, File, Form, Row, Rows, Source, line_marker, unindented, words};
-use std::collections::BTreeSet;
+use crate::source::{Control, File, Form, Row, Rows, Source, line_marker, unindented};
 use std::path::Path;
 
 /// Pragmas that outlast the statement after them.
@@ -162,22 +161,21 @@ impl<'a> Writer<'a> {
         let Some(own) = row.includes.clone().filter(|own| !own.is_empty()) else { return };
         let first = &self.rows.rows[own.start];
         let name = super::file_name(&self.file(first).path);
-        let mut hidden = Vec::new();
+        let [mut hide, mut restore] = Default::default();
         if row.preprocessed && !first.preprocessed {
             // The preprocessor never saw what a Fortran `include` line brought in.
             let chunks = &self.rows.chunks;
             let next = chunks.get(chunks.partition_point(|chunk| chunk.rows.end <= position));
             let moment = self.source.moment(next.map_or(self.source.text.len(), |chunk| chunk.text.start));
-            let text = String::from_utf8_lossy(&self.file(first).bytes);
-            let names: BTreeSet<_> = words(&text).collect();
-            hidden.extend(
-                names.into_iter().filter_map(|name| Some((name.to_owned(), self.source.macros().get(name, moment)?))),
-            );
+            let glue =
+                self.spliced.fates[own.clone()].iter().flat_map(|fate| &fate.inserted).flat_map(|new| &new.lines);
+            let text: Vec<&[u8]> = glue.chain([&self.file(first).bytes]).map(Vec::as_slice).collect();
+            [hide, restore] = hiding(self.source, &String::from_utf8_lossy(&text.join(&b'\n')), moment);
         }
         self.code(&[Code::Comment(format!("start of {name}, which accport has edited"))]);
-        hidden.iter().for_each(|(name, _)| self.code(&[Code::Verbatim(format!("#undef {name}"))]));
+        self.code(&hide);
         self.rows(own.start, own.end);
-        hidden.iter().for_each(|(name, old)| self.code(&[Code::Verbatim(format!("#define {}", old.definition(name)))]));
+        self.code(&restore);
         self.code(&[Code::Comment(format!("end of {name}"))]);
     }
 

@@ -1,6 +1,7 @@
 use super::*;
 use crate::front::DeviceType;
 use crate::ir::{LoopOrder, ReductionOp, RegionKind, RoutineLevel};
+use crate::source::Source;
 use proptest::prelude::*;
 
 /// The file's name gives the language and the form.
