@@ -165,6 +165,11 @@ pub enum Finding {
         write: Place,
         read: Place,
     },
+    /// A loop that is told to run in order reads the running total of a reduction.
+    RunningTotal {
+        symbol: SymbolId,
+        read: Place,
+    },
     /// An iteration reads, without `atomic`, what the others change atomically.
     UnprotectedRead {
         symbol: SymbolId,

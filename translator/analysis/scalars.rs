@@ -60,6 +60,10 @@ impl<'c, 'a> Study<'c, 'a> {
         if !is_reset && !is_summed_flag && self.reduce_variable(object, references) {
             return;
         }
+        if self.is_requested() && self.clause(object).is_some() && writes.iter().all(|write| write.update.is_some()) {
+            let total = reads.iter().find(|read| read.update.is_none());
+            self.facts.findings.extend(total.map(|read| Finding::RunningTotal { symbol, read: read.place.clone() }));
+        }
         // If every iteration takes the same way to the writes, either all have set the variable or none ever does.
         let is_uniform = writes.iter().all(|write| self.is_uniform(write));
         let is_settled = |read: &Reference| {

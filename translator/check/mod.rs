@@ -21,6 +21,7 @@ mod read_before_copy;
 mod reduction_operator;
 mod repeated_transfer;
 mod routine_level;
+mod running_total;
 mod sequential_loop;
 mod shared_temporary;
 mod stale_device_data;
@@ -61,6 +62,7 @@ const RULES: &[fn(&Subject) -> Vec<Diagnostic>] = &[
     reduction_operator::check,
     repeated_transfer::check,
     routine_level::check,
+    running_total::check,
     sequential_loop::check,
     shared_temporary::check,
     stale_device_data::check,
