@@ -166,7 +166,9 @@ impl Builder<'_> {
         if let Some(folder) = self.folder {
             command.current_dir(folder);
         }
+        let unindented = if job.translation.is_none() { input.unindented_copy()? } else { None };
         let work = job.translation.as_ref().map(|translation| self.folder_for(translation));
+        let work = work.or_else(|| unindented.as_ref().map(|(folder, _)| folder.path().to_owned()));
         if let Some(work) = &work {
             // The copy must find what lies beside the original.
             let beside = if input.language() == Language::C { "-iquote" } else { "-I" };

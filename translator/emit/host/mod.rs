@@ -16,6 +16,7 @@ mod labels;
 mod layout;
 mod names;
 mod objects;
+mod redeclared;
 mod sites;
 mod splice;
 #[cfg(test)]
@@ -91,6 +92,9 @@ pub fn host_file(source: &Source, unit: &Unit, glue: &[Glue], options: &Options)
         Language::Fortran => Box::new(fortran::Fortran::new(source, unit, &jobs, options)),
     };
     let mut edits: Vec<Edit> = sites::edits(source, &jobs, wording.as_mut())?;
+    if unit.language == Language::Fortran {
+        edits.extend(redeclared::edits(source));
+    }
     let mut ending = Vec::new();
     if options.purpose == Purpose::Keep && source.options.preprocess {
         ending = guards::add(source, &rows, unit, &jobs, &mut edits);
