@@ -100,7 +100,14 @@ impl<'a> Fortran<'a> {
     }
 
     fn push_call(&mut self, block: &mut Block, depth: usize, job: Job, call: &HostCall) {
-        let name = self.function(block, &call.function, |name| interfaces::interface(name, call));
+        let optional_layout = |argument: &Argument| {
+            let Passing::Data { data, .. } = &argument.passing else { return None };
+            let symbol =
+                self.symbol(job, &data.text).filter(|symbol| symbol.optional && !data.text.contains(['%', '(']))?;
+            Some(symbol.ty.as_array()?.layout)
+        };
+        let layouts: Vec<_> = call.arguments.iter().map(optional_layout).collect();
+        let name = self.function(block, &call.function, |name| interfaces::interface(name, call, &layouts));
         let arguments = call.arguments.iter().map(|argument| self.argument(block, depth, job, argument)).join(", ");
         block.push(depth, format!("call {name}({arguments})"));
     }

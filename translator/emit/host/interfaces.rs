@@ -4,7 +4,7 @@ use super::file_name;
 use super::layout::Code;
 use super::names::Names;
 use crate::emit::Options;
-use crate::ir::{HostData, HostForm, Type, Unit};
+use crate::ir::{HostData, HostForm, Layout, Type, Unit};
 use crate::plan::{HostCall, Passing};
 use crate::source::{Form, Source};
 use askama::Template;
@@ -149,20 +149,27 @@ pub fn value_type(ty: &Type) -> Type {
 }
 
 /// The interface body of a function that Fortran knows as `name`.
-pub fn interface(name: &str, call: &HostCall) -> Vec<Code> {
+/// `layouts` has that of each optional array argument. One that is allocatable or a pointer may be absent only if the dummy
+/// is such too.
+pub fn interface(name: &str, call: &HostCall, layouts: &[Option<Layout>]) -> Vec<Code> {
     let typed = |ty: Option<&Type>| {
         ty.and_then(fortran_number).map_or("type(*)".into(), |(word, kind)| format!("{word}({kind})"))
     };
     let bounds = || "integer(c_long), dimension(*), intent(in)".to_owned();
     let mut dummies = Vec::new();
-    for argument in &call.arguments {
+    for (argument, layout) in call.arguments.iter().zip(layouts) {
         let mut add =
             |suffix: &str, declaration: String| dummies.push((format!("{}{suffix}", argument.name), declaration));
         match &argument.passing {
             Passing::Value { ty, .. } => add("", format!("{}, value", typed(Some(&value_type(ty))))),
             Passing::Address { ty, .. } => add("", format!("{}, optional, target, asynchronous", typed(Some(ty)))),
             Passing::Data { data, element } => {
-                add("", format!("{}, {DESCRIPTOR}", typed(element.as_ref())));
+                let attributes = match layout.filter(|_| element.as_ref().and_then(fortran_number).is_some()) {
+                    Some(Layout::Allocatable) => format!("allocatable, {DESCRIPTOR}"),
+                    Some(Layout::Pointer { .. }) => DESCRIPTOR.replace("target", "pointer"),
+                    _ => DESCRIPTOR.into(),
+                };
+                add("", format!("{}, {attributes}", typed(element.as_ref())));
                 if let HostData { form: HostForm::Fortran { member: Some(_) }, .. } = data {
                     add("_whole", format!("type(*), {DESCRIPTOR}"));
                     add("_parent", format!("type(*), {DESCRIPTOR}"));
