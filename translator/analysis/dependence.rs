@@ -108,12 +108,13 @@ impl Problem {
         known.extend(self.differences.iter().cloned().map(Constraint::zero));
         let mut pending = self.differences.clone();
         // Where two atoms must be equal, so are their products with anything.
-        for difference in &self.differences {
-            if let [(a, 1), (b, -1)] = difference.terms()
-                && let ([a], [b]) = (&a[..], &b[..])
+        for position in 0..pending.len() {
+            if let [(a, 1 | -1), (b, _)] = pending[position].terms()
+                && let (&[a], &[b]) = (&a[..], &b[..])
+                && pending[position].substitute(b, &a.into()).is_zero()
             {
-                let others = pending.iter_mut().filter(|other| *other != difference);
-                others.for_each(|other| *other = other.substitute(*b, &(*a).into()));
+                let others = pending.iter_mut().enumerate().filter(|(other, _)| *other != position);
+                others.for_each(|(_, other)| *other = other.substitute(b, &a.into()));
             }
         }
         let mut equations = Vec::new();

@@ -29,6 +29,7 @@ void subscripts(int n, int m, int lda, double *restrict a, double (*restrict g)[
                 }
         for (int i = 0; i < n; i++)                                     // => proved
             for (int j = 0; j < i; j++) g[j][i] = g[i][j];              // => proved
+        for (int k = 0; k < n; k++) g[n][m] += g[m][k];                 // => proved sum(g[])
         for (int k = 0; k < n; k++)                                     // => carries g
             for (int i = 0; i < n; i++)                                 // => proved
                 if (i != k) g[i][k] -= g[k][k] * g[i][0];
