@@ -57,6 +57,7 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("fusion", Optimisation::Fusion),
     ("points", Optimisation::Points),
     ("one-team", Optimisation::OneTeam),
+    ("late-waits", Optimisation::LateWaits),
 ];
 
 impl Planning {

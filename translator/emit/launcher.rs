@@ -35,7 +35,7 @@ impl<'a> Printer<'a, '_> {
         let place = self.place.clone();
         self.statements(&launcher.body);
         self.place = place;
-        self.line("region.leave();");
+        self.line(if launcher.awaited_later { "region.leave_running();" } else { "region.leave();" });
     }
 
     fn map_implicitly(&mut self, Binding { symbol, text, kind }: &Binding) {

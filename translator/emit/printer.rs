@@ -25,6 +25,7 @@ impl<'a> File<'a> {
         let name =
             |planned: &'a DeviceRoutine| (planned.id, (names.fresh(&plan.unit.routines[planned.id].name), planned));
         let routines = plan.routines.iter().map(name).collect();
+        names.share();
         let (record_names, records, headers, origins) = Default::default();
         File { plan, names, routines, record_names, records, headers, origins }
     }

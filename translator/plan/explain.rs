@@ -9,6 +9,10 @@ use std::collections::BTreeMap;
 
 pub fn region(planner: &mut Planner, launcher: &Launcher) {
     data(planner, launcher);
+    if launcher.awaited_later {
+        let text = "unless it copies data, the host goes on meanwhile: it waits again before any call";
+        planner.remark(Topic::Data, &planner.construct.place, text.to_owned());
+    }
     let mut spread = BTreeMap::new();
     for kernel in &launcher.kernels {
         let text = format!("kernel {}: {}{}", kernel.name, kernel.summary, shape(planner, kernel));

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::planner::Planner;
 use super::split::{self, Piece};
-use super::{Kernel, Launch, Launcher, Role, bindings, explain, parameters};
+use super::{Holding, Kernel, Launch, Launcher, Optimisation, Role, bindings, explain, parameters, waits};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -16,7 +16,13 @@ pub fn plan(planner: &mut Planner, arguments: &mut Arguments, mut next_name: imp
         .map(|(piece, needed)| parameters::kernel(planner, next_name(), piece, needed))
         .collect();
     let variables = bindings::bind(planner, arguments, &body, &kernels);
-    let launcher = Launcher { variables, body, kernels };
+    let returns_values = variables.iter().any(|binding| matches!(binding.kind, Holding::Moving { home: Some(_), .. }));
+    let awaited_later = planner.applies(Optimisation::LateWaits)
+        && planner.construct.queue.is_none()
+        && !returns_values
+        && !planner.region_effects.has_output
+        && waits::is_awaited_later(planner.procedure, planner.position.1);
+    let launcher = Launcher { variables, body, kernels, awaited_later };
     explain::region(planner, &launcher);
     launcher
 }

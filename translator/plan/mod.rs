@@ -32,6 +32,7 @@ mod tidy;
 mod tiling;
 mod trips;
 mod uses;
+mod waits;
 
 pub use call::*;
 pub use jumps::Gotos;
@@ -62,6 +63,7 @@ pub enum Optimisation {
     Fusion,
     Points,
     OneTeam,
+    LateWaits,
 }
 
 #[derive(Clone, Debug)]

@@ -64,6 +64,8 @@ pub struct Launcher {
     pub variables: Vec<Binding>,
     pub body: Vec<Stmt>,
     pub kernels: Vec<Kernel>,
+    /// The host may go on while the kernels run, since it waits again before it could tell.
+    pub awaited_later: bool,
 }
 
 /// A variable that the launcher holds for the whole region.

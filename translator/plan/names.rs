@@ -1,7 +1,7 @@
 //! The one place where users' names become C++ names.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 static RESERVED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let lines = include_str!("../../rules/reserved-names.txt").lines().filter(|line| !line.starts_with('#'));
@@ -11,16 +11,23 @@ static RESERVED: LazyLock<HashSet<&str>> = LazyLock::new(|| {
 /// Hands out names that differ from each other, from C++'s own and from the runtime's.
 #[derive(Clone, Debug, Default)]
 pub struct Namer {
+    /// The names of the whole file, which every function shares.
+    outer: Arc<HashSet<String>>,
     taken: HashSet<String>,
 }
 
 impl Namer {
+    /// Makes later copies of this namer cheap.
+    pub fn share(&mut self) {
+        Arc::make_mut(&mut self.outer).extend(self.taken.drain());
+    }
+
     pub fn reserve(&mut self, name: &str) {
         self.taken.insert(name.to_owned());
     }
 
     pub fn holds(&self, name: &str) -> bool {
-        self.taken.contains(name)
+        self.taken.contains(name) || self.outer.contains(name)
     }
 
     pub fn release(&mut self, name: &str) {
@@ -36,7 +43,7 @@ impl Namer {
         let is_reserved = RESERVED.contains(stem.as_str()) || ["M_", "ACCPORT_"].iter().any(|p| stem.starts_with(p));
         let mut name = if is_reserved { format!("{stem}_") } else { stem.clone() };
         for number in 2.. {
-            if self.taken.insert(name.clone()) {
+            if !self.outer.contains(&name) && self.taken.insert(name.clone()) {
                 break;
             }
             name = format!("{stem}_{number}");

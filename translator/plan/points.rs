@@ -49,14 +49,18 @@ pub fn apply(planner: &Planner, piece: &mut Piece) {
     }
 }
 
-/// Marks the short inner loops of a kernel that has only one parallel loop, and so may have few threads.
+/// Marks the short loops that a team shares, and the short inner loops of a kernel that may have few threads.
 /// Unrolled, each thread has many loads in flight.
 pub fn unroll_inner(planner: &Planner, piece: &mut Piece) {
-    if !matches!(&piece.launch, Launch::Grid { trips, .. } if trips.len() == 1) {
-        return;
-    }
+    let has_few_threads = matches!(&piece.launch, Launch::Grid { trips, .. } if trips.len() == 1);
     walk(&piece.body, &mut |stmt| {
-        let Some(counted) = stmt.as_loop().filter(|counted| !piece.spread.contains_key(&counted.id)) else { return };
+        let suits = |counted: &&Loop| {
+            piece
+                .spread
+                .get(&counted.id)
+                .map_or(has_few_threads, |spread| *spread == Spread { axis: Axis::Lanes, depth: 1 })
+        };
+        let Some(counted) = stmt.as_loop().filter(suits) else { return };
         let is_long = trips::constant(planner.unit, counted).is_none_or(|count| count > 64);
         let loads = accesses(planner.unit, &counted.body, &Symbols::from([counted.index]));
         let is_plain = !any_stmt(&counted.body, &|inner| matches!(inner.kind, StmtKind::If { .. } | StmtKind::Loop(_)));

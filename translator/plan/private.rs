@@ -96,7 +96,9 @@ pub fn privatise_nest(planner: &mut Planner, piece: &mut Piece, loops: &[&Loop],
             let place = stmt.place.clone();
             let StmtKind::Loop(counted) = &mut stmt.kind else { return (Vec::new(), after) };
             let wanted = &(&facts.private - &stored) & &planner.unit.named(&counted.body);
-            let wanted = &wanted - &declared_in(&counted.body);
+            let mut wanted = &wanted - &declared_in(&counted.body);
+            let effects = planner.effects(&counted.body);
+            wanted.retain(|symbol| effects.writes(*symbol) || !facts.first_values.contains(symbol));
             let last: Symbols = (&facts.last_values & &wanted).into_iter().filter(|s| *s != counted.index).collect();
             if !last.is_empty() {
                 jumps::cycle_to_end(planner.unit, counted, &place);

@@ -2,7 +2,10 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Axis, Launch, Schedule, Spread, grid, locality, lockstep, nest, private, reductions, tidy, trips};
+use super::{
+    Axis, Launch, Optimisation, Schedule, Spread, grid, locality, lockstep, nest, points, private, reductions, tidy,
+    trips,
+};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -188,5 +191,8 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &S
     tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     piece.team_arrays = &declared_in(&piece.body) - &lane_arrays;
     piece.team_arrays.retain(|symbol| planner.unit.symbols[*symbol].ty.is_array() && !planner.aliases.contains(symbol));
+    if planner.applies(Optimisation::Points) {
+        points::unroll_inner(planner, piece);
+    }
     lockstep::keep(planner, piece, outer[outer.len() - 1].id);
 }

@@ -56,6 +56,8 @@ class Directive {
 
   void enter();
   void leave();
+  // The same, but waits only for copies. A later leave() or end_data() waits for the kernels.
+  void leave_running();
   void begin_data();
   void skip_data();
   void enter_data();

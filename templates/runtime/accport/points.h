@@ -5,6 +5,19 @@
 
 namespace accport {
 
+// Calls `body(x)` for this thread's share of a loop that its team runs, `N` iterations at a time.
+template <int N, class Index, class Body>
+ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
+  long trip = threadIdx.x;
+  ACCPORT_NO_UNROLL
+  for (; trip + (N - 1) * blockDim.x < xs.count; trip += N * blockDim.x) {
+    ACCPORT_UNROLL
+    for (int k = 0; k < N; k++) body(Index(xs.at(trip + k * blockDim.x)));
+  }
+  ACCPORT_NO_UNROLL
+  for (; trip < xs.count; trip += blockDim.x) body(Index(xs.at(trip)));
+}
+
 // Calls `body(x)` for this thread's share of a loop. Its `N` points are a block's width apart.
 template <int N, class Index, class Body>
 ACCPORT_DEVICE void each_point(Range xs, Body body) {

@@ -47,6 +47,20 @@ void run_data_directive(Construct& construct, Step step) {
   construct.complete_transfers();
 }
 
+void release_data(Construct& construct) {
+  move_data(construct, [&] {
+    construct.return_variables();
+    construct.unmap_items();
+  });
+  for (Span block : construct.temporaries) {
+    construct.device->release(block.start, block.bytes(), construct.queue);
+  }
+  construct.temporaries.clear();
+}
+
+// The device on which this thread has left a region running.
+__thread Device* left_running;
+
 }  // namespace
 
 Directive::Directive(const char* site) : construct_(Construct::acquire(site)) {}
@@ -120,16 +134,18 @@ void Directive::enter() {
 }
 
 void Directive::leave() {
-  Construct& construct = *construct_;
-  const Session device(construct.start());
-  move_data(construct, [&] {
-    construct.return_variables();
-    construct.unmap_items();
-  });
-  for (Span block : construct.temporaries)
-    device->release(block.start, block.bytes(), construct.queue);
-  construct.temporaries.clear();
-  construct.complete();
+  const Session device(construct_->start());
+  release_data(*construct_);
+  construct_->complete();
+}
+
+void Directive::leave_running() {
+  const Session device(construct_->start());
+  release_data(*construct_);
+  if (construct_->bytes_in || construct_->bytes_out) return construct_->complete();
+  device->flush(*construct_->queue);
+  device->finish_uploads(0);
+  left_running = construct_->device;
 }
 
 void Directive::begin_data() {
@@ -154,6 +170,9 @@ void end_data() {
     backend::select(construct.device->number);
     run_data_directive(construct, [&] { construct.unmap_items(); });
     reselect();
+  }
+  if (Device* const device = std::exchange(left_running, nullptr); device && !device->closed) {
+    Session(*device)->catch_up();
   }
   construct.recycle();
 }
