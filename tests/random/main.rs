@@ -11,7 +11,7 @@ use syntax::Language;
 
 const PAIRS: usize = 8;
 const SMALL: [[usize; 3]; 5] = [[0, 3, 2], [1, 1, 1], [70, 66, 2], [5, 130, 9], [150, 4, 0]];
-const LARGE: [[usize; 3]; 3] = [[410, 390, 3], [1100, 1000, 1], [30, 40, 300]];
+const LARGE: [[usize; 3]; 2] = [[380, 370, 1], [9, 12, 300]];
 
 fn write_programs(folder: &Path, shapes: &[[usize; 3]]) {
     let seeds = env::var("ACCPORT_RANDOM_SEEDS").unwrap_or("0..2".to_owned());

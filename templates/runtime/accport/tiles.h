@@ -174,9 +174,11 @@ struct Patch {
 
   template <class Visit>
   ACCPORT_DEVICE void each_point(long step, int slot, Visit visit) const {
-    // Each 32 threads cover 8 x 4 of the block, so that they read few distinct words.
+    // Each 32 threads cover 8 x 4 of the block in squares of 2 x 2: shared memory serves a wide load
+    // twice as fast where neighbouring threads read the same address.
     const int thread = detail::thread_in_block();
-    const int x = thread % 8 + thread / 32 % 2 * 8, y = thread / 8 % 4 + thread / 64 * 4;
+    const int x = thread % 2 + thread / 4 % 4 * 2 + thread / 32 % 2 * 8;
+    const int y = thread / 2 % 2 + thread / 16 % 2 * 2 + thread / 64 * 4;
     ACCPORT_UNROLL
     for (int number = 0; number < detail::patch_points * detail::patch_points; number++) {
       const int column = line(x, number % detail::patch_points), row = line(y, number / detail::patch_points);
