@@ -25,7 +25,7 @@ impl Printer<'_, '_> {
             Axis::Z => "along_z",
             Axis::Teams => "across_teams",
             Axis::Lanes if self.kernel.is_some_and(|kernel| kernel.unrolled.contains(&outer.id)) => {
-                return self.each("each_in_team", "8", outer, 1);
+                return self.each("each_in_team", "8", "", outer, 1);
             }
             Axis::Lanes => "across_lanes",
             Axis::Points => return self.several_points(outer, spread.depth),
@@ -58,18 +58,18 @@ impl Printer<'_, '_> {
     }
 
     fn several_points(&mut self, outer: &Loop, depth: usize) {
-        let Some(kernel @ Kernel { launch: Launch::Grid { points, .. }, .. }) = self.kernel else { return };
+        let Some(kernel @ Kernel { launch: Launch::Grid { points, backward, .. }, .. }) = self.kernel else { return };
         // Without `__restrict__` points gain nothing, and one thread must take them in the source's order.
         let points = match (is_template(kernel), kernel.overlap_orders) {
             (true, _) => format!("disjoint ? {points} : 1"),
             (false, true) => "1".to_owned(),
             (false, false) => points.to_string(),
         };
-        self.each("each_point", &points, outer, depth);
+        self.each("each_point", &points, if *backward { ", Sweep::backward" } else { "" }, outer, depth);
     }
 
     /// Hands the body of one or two loops to a helper that runs `count` iterations at a time.
-    fn each(&mut self, helper: &str, count: &str, outer: &Loop, depth: usize) {
+    fn each(&mut self, helper: &str, count: &str, sweep: &str, outer: &Loop, depth: usize) {
         self.file.headers.insert("points.h");
         let mut body = Vec::new();
         let inner = if depth > 1 { take_loop(&outer.body, &mut body) } else { None };
@@ -79,7 +79,11 @@ impl Printer<'_, '_> {
         let index = self.type_name(&self.unit.symbols[outer.index].ty);
         self.open_scope();
         let indices: Vec<String> = loops.iter().map(|counted| self.declare_index(counted)).collect();
-        self.open_brace(&format!("{helper}<{count}, {index}>({}, [&]({})", ranges.join(", "), indices.join(", ")));
+        self.open_brace(&format!(
+            "{helper}<{count}, {index}{sweep}>({}, [&]({})",
+            ranges.join(", "),
+            indices.join(", ")
+        ));
         self.loops.push(OpenLoop { ids: vec![loops[0].id], next: Some("return".to_owned()), done: None });
         self.statements(&body);
         self.loops.pop();

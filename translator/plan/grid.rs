@@ -25,7 +25,7 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, chain: &[&Loop], inner: &
     };
     let reuse = axes.len() > 1 && axes[..2].iter().all(shared_along);
     let leading: Vec<&Loop> = axes.iter().map(|loops| chain[loops.start]).collect();
-    piece.launch = Launch::Grid { trips: counts, reuse, points: 1, hints: hints(planner, &leading) };
+    piece.launch = Launch::Grid { trips: counts, reuse, points: 1, backward: false, hints: hints(planner, &leading) };
 
     let spread: Vec<&Loop> =
         (0..chain.len()).filter(|depth| axes.iter().any(|l| l.contains(depth))).map(|depth| chain[depth]).collect();

@@ -125,7 +125,7 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
     };
     let stack_users = routines::stack_users(unit);
     for (number, procedure) in unit.procedures.iter().enumerate() {
-        let mut counts = BTreeMap::new();
+        let mut progress = Progress::default();
         for (position, construct) in procedure.constructs.iter().enumerate() {
             let job = Job {
                 procedure,
@@ -136,7 +136,7 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
                 stack_users: &stack_users,
                 intrinsics: &intrinsics,
             };
-            job.run(&mut plan, &mut counts);
+            job.run(&mut plan, &mut progress);
         }
     }
     let called = plan.kernels().flat_map(|kernel| called_in(&kernel.body)).collect();
@@ -174,6 +174,14 @@ fn intrinsic_names(unit: &Unit) -> Namer {
     names
 }
 
+/// What the earlier constructs of a procedure mean for the later ones.
+#[derive(Default)]
+struct Progress {
+    /// Numbers the kernels, and the constructs of each kind.
+    counts: BTreeMap<&'static str, usize>,
+    swept_forward: bool,
+}
+
 /// The planning of one construct.
 struct Job<'a> {
     procedure: &'a Procedure,
@@ -186,8 +194,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// `counts` numbers the procedure's kernels and its constructs of each kind.
-    fn run(&self, plan: &mut Plan, counts: &mut BTreeMap<&'static str, usize>) {
+    fn run(&self, plan: &mut Plan, Progress { counts, swept_forward }: &mut Progress) {
         let Job { procedure, construct, position, .. } = *self;
         let mut next = |word| *counts.entry(word).and_modify(|count| *count += 1).or_insert(1);
         let word = entries::kind_word(&construct.kind);
@@ -197,8 +204,9 @@ impl Job<'_> {
         for text in explain::clauses(&clauses) {
             plan.remarks.push(Remark { construct: position, place: construct.place.clone(), topic: Topic::Data, text });
         }
-        let launcher =
-            construct.region().and_then(|region| self.region(plan, region, &mut arguments, || next("kernel")));
+        let launcher = construct
+            .region()
+            .and_then(|region| self.region(plan, region, &mut arguments, swept_forward, || next("kernel")));
         let mut glue = Glue { construct: position, call: None, end: None, constants: Vec::new() };
         if let (Some(region), Some(launcher)) = (construct.region(), &launcher) {
             let is_passed = |symbol: SymbolId| launcher.variables.iter().any(|binding| binding.symbol == symbol);
@@ -224,6 +232,7 @@ impl Job<'_> {
         plan: &mut Plan,
         region: &Region,
         arguments: &mut Arguments,
+        swept_forward: &mut bool,
         mut next_number: impl FnMut() -> usize,
     ) -> Option<Launcher> {
         if let Some(fault) = support::check(&plan.unit, region) {
@@ -259,6 +268,7 @@ impl Job<'_> {
             skipped: &self.options.skipped,
             host_values: BTreeMap::new(),
             stack_users: self.stack_users,
+            swept_forward,
             remarks: &mut plan.remarks,
             diagnostics: &mut plan.diagnostics,
         };

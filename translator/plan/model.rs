@@ -246,6 +246,8 @@ pub enum Launch {
         reuse: bool,
         /// For each thread, along y if there is such an axis.
         points: u64,
+        /// Whether the blocks of such a kernel start at the end.
+        backward: bool,
         hints: Hints,
     },
     Teams {

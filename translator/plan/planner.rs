@@ -28,6 +28,8 @@ pub struct Planner<'a> {
     pub host_values: BTreeMap<SymbolId, String>,
     /// The routines that need a stack for their automatic arrays.
     pub stack_users: &'a BTreeSet<RoutineId>,
+    /// Whether the procedure's last nest ran from its start to its end.
+    pub swept_forward: &'a mut bool,
     pub remarks: &'a mut Vec<Remark>,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }

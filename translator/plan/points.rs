@@ -12,8 +12,9 @@ use crate::ir::*;
 const MOST_ACCESSES: u64 = 68;
 const MOST_POINTS: u64 = 4;
 
-pub fn apply(planner: &Planner, piece: &mut Piece) {
-    let Launch::Grid { points, .. } = &mut piece.launch else { return };
+pub fn apply(planner: &mut Planner, piece: &mut Piece) {
+    let follows_forward = std::mem::replace(planner.swept_forward, true);
+    let Launch::Grid { points, backward, trips, .. } = &mut piece.launch else { return };
     let mut by_axis: [Option<&Loop>; 2] = [None, None];
     walk(&piece.body, &mut |stmt| {
         let Some(counted) = stmt.as_loop() else { return };
@@ -42,6 +43,9 @@ pub fn apply(planner: &Planner, piece: &mut Piece) {
     let count = 1 << (MOST_ACCESSES / accesses).clamp(1, MOST_POINTS).ilog2();
     if count > 1 {
         *points = count;
+        // It then starts on what the kernel before it has left in the cache.
+        *backward = follows_forward && trips.len() <= 2 && piece.reductions.is_empty();
+        *planner.swept_forward = !*backward;
         piece.summary += &format!(", {count} points a thread");
         let depth = 1 + usize::from(y.is_some());
         piece.spread.remove(&x.id);

@@ -206,7 +206,9 @@ impl Splitter<'_, '_> {
             _ => stmt.parts_mut().0.into_iter().for_each(|bound| self.fetch("bound", bound, out)),
         }
         self.repeated |= matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. });
-        for body in stmt.parts_mut().1 {
+        let swept_forward = *self.planner.swept_forward;
+        for body in stmt.parts_mut().1.into_iter().filter(|body| !body.is_empty()) {
+            *self.planner.swept_forward = swept_forward;
             *body = self.list(std::mem::take(body));
         }
         self.repeated = outside;

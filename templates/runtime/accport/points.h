@@ -18,12 +18,24 @@ ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
   for (; trip < xs.count; trip += blockDim.x) body(Index(xs.at(trip)));
 }
 
+// The order in which blocks take their points. A kernel that starts where the last one ended finds
+// that one's data still in the cache.
+enum class Sweep { forward, backward };
+
+namespace detail {
+template <Sweep Order>
+ACCPORT_DEVICE unsigned in_turn(unsigned block, unsigned blocks) {
+  return Order == Sweep::forward ? block : blocks - 1 - block;
+}
+}  // namespace detail
+
 // Calls `body(x)` for this thread's share of a loop. Its `N` points are a block's width apart.
-template <int N, class Index, class Body>
+template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_point(Range xs, Body body) {
+  const unsigned block = detail::in_turn<Order>(blockIdx.x, gridDim.x);
   const long threads = gridDim.x * blockDim.x;
   const int run = threads < xs.count ? N : 1;
-  for (long first = long(blockIdx.x * blockDim.x) * run + threadIdx.x; first < xs.count; first += threads * run) {
+  for (long first = long(block * blockDim.x) * run + threadIdx.x; first < xs.count; first += threads * run) {
     if (run == N && first + (N - 1) * blockDim.x < xs.count) {
       ACCPORT_UNROLL
       for (int k = 0; k < N; k++) body(Index(xs.at(first + k * blockDim.x)));
@@ -35,12 +47,13 @@ ACCPORT_DEVICE void each_point(Range xs, Body body) {
 }
 
 // Calls `body(x, y)` for this thread's share of two loops. Its `N` points are neighbours along y.
-template <int N, class Index, class Body>
+template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
+  const unsigned block = detail::in_turn<Order>(blockIdx.y, gridDim.y);
   const long threads = gridDim.y * blockDim.y;
   const int run = threads < ys.count ? N : 1;
   ACCPORT_NO_UNROLL
-  for (long first = long(blockIdx.y * blockDim.y + threadIdx.y) * run; first < ys.count; first += threads * run) {
+  for (long first = long(block * blockDim.y + threadIdx.y) * run; first < ys.count; first += threads * run) {
     const Index y = ys.at(first), step = ys.step;
     ACCPORT_NO_UNROLL
     for (Index x : along_x(xs.first, xs.at(xs.count - 1), xs.step)) {

@@ -159,7 +159,10 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
     const bool is_large =
         double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > device.limits.processors;
     if (is_large && (has_storage || needs.reductions || is_open)) {
-      cap_blocks(sizes, device.resident_blocks(kernel, threads));
+      // Rows that run at about the same time share their neighbours in the cache, so a nest takes
+      // several rounds of blocks.
+      const long rounds = !has_storage && is_grid && sizes.grid[1] > 1 ? 8 : 1;
+      cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
     }
   }
   detail::Geometry geometry;
