@@ -262,7 +262,7 @@ impl Splitter<'_, '_> {
         let (exprs, bodies) = stmt.parts();
         let simple = match &stmt.kind {
             StmtKind::Assign { target, .. } => target.as_variable().is_some(),
-            StmtKind::Comment(_) | StmtKind::If { .. } | StmtKind::Block(_) => true,
+            StmtKind::Comment(_) | StmtKind::If { .. } | StmtKind::Block(_) | StmtKind::Stop { .. } => true,
             _ => false,
         };
         simple

@@ -49,19 +49,26 @@ contains
     p%y = i
   end subroutine
 
+  subroutine bump(counts)
+    integer :: counts(:)
+    counts = counts + 1
+  end subroutine
+
   real(8) function measure(i, b)
     !$acc routine seq
     integer, intent(in) :: i
     type(body), intent(inout) :: b
     type(point) :: p, q(2)
+    type(body) :: pair(2)
     p = i
     q(2) = point(y=p%x, x=p%y) + origin
     b = body(x=q(2)%x, y=7, hits=i)
     b%point = b%point + q(1)
-    associate (h => b%hits, twice => 2*b%x, xs => q%x)
+    call bump(pair%hits(2))
+    associate (h => b%hits, twice => 2*b%x, xs => q%x, before => real(b%x, 8))
       h(2) = nint(twice)
       b%x = 0
-      measure = twice + b%length() + b%point%length() + sum(xs) + origin%tag + p%tag
+      measure = twice + b%length() + b%point%length() + sum(xs) + origin%tag + p%tag + before + pair(2)%hits(2)
     end associate
   end function
 

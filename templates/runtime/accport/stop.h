@@ -51,10 +51,13 @@ ACCPORT_DEVICE void copy_text(char (&target)[N], const char* text) {
 }
 
 // Makes the host flush the device's output when it next waits.
-ACCPORT_BOTH void note_output() {
+ACCPORT_BOTH int note_output(int count) {
 #ifdef ACCPORT_GPU_CODE
   services.mailbox->printed = 1;
+#else
+  fflush(stdout);
 #endif
+  return count;
 }
 
 }  // namespace detail
@@ -68,4 +71,4 @@ ACCPORT_BOTH void note_output() {
 
 // A macro, because GPU compilers must see the format at the call.
 #undef printf
-#define printf(...) (::accport::detail::note_output(), ::printf(__VA_ARGS__))
+#define printf(...) ::accport::detail::note_output(::printf(__VA_ARGS__))

@@ -147,6 +147,8 @@ void Device::read_mailbox() {
     if (backend::is_idle(queue->stream) || queue->is_synchronous())
       backend::synchronize(queue->stream);
   }
+  // Fortran's output does not pass through this buffer, and would overtake it.
+  fflush(stdout);
   if (!box.stopped) return;
   const detail::Mailbox& word = *services_.mailbox;
   end_as_told(word.message, word.name, word.site, word.status, word.is_failure);

@@ -9,6 +9,7 @@ use super::{Job, Wording, Wrapper, constants, objects, usage};
 use crate::emit::{Options, Purpose};
 use crate::front;
 use crate::ir::{DataAction, Diagnostic, HostData, HostForm, HostName, Symbol, Type, Unit};
+use crate::ir::{ExprKind, RoutineId, Stmt, StmtKind, any_stmt, walk_exprs};
 use crate::plan::{Argument, HostCall, Passing};
 use crate::source::{Source, words};
 use indexmap::IndexMap;
@@ -109,7 +110,21 @@ impl<'a> Fortran<'a> {
         let layouts: Vec<_> = call.arguments.iter().map(optional_layout).collect();
         let name = self.function(block, &call.function, |name| interfaces::interface(name, call, &layouts));
         let arguments = call.arguments.iter().map(|argument| self.argument(block, depth, job, argument)).join(", ");
+        if job.construct.region().is_some_and(|region| self.prints(&region.body, &mut BTreeSet::new())) {
+            // What the host has printed must come first.
+            block.push(depth, "flush (6)");
+        }
         block.push(depth, format!("call {name}({arguments})"));
+    }
+
+    fn prints(&self, body: &[Stmt], seen: &mut BTreeSet<RoutineId>) -> bool {
+        let mut prints = any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Print { .. }));
+        walk_exprs(body, &mut |expr| {
+            if let ExprKind::Call { routine, .. } = expr.kind {
+                prints = prints || (seen.insert(routine) && self.prints(&self.unit.routines[routine].body, seen));
+            }
+        });
+        prints
     }
 
     fn argument(&mut self, block: &mut Block, depth: usize, job: Job, argument: &Argument) -> String {

@@ -229,10 +229,10 @@ impl<'a> Lowering<'a> {
                 self.require_even_strides(&whole, actual.text);
                 Ok(whole)
             }
-            whole => {
+            _ => {
                 let copy = self.stored(&name, value.clone());
-                if is_written && whole.is_some() {
-                    let back = vec![Stmt::assign(value.expr, copy.expr)];
+                if is_written && actual.is_designator && (is_variable || root.is_none()) {
+                    let back = [value.setup, Vec::from_iter(self.store(value.expr, copy.expr))].concat();
                     afterwards.extend(self.over(&value.axes, back, true, &actual.text.place()));
                 }
                 copy.array.ok_or_else(|| actual.text.malformed())

@@ -17,8 +17,7 @@ pub struct Actual<'a> {
 
 impl<'a> Actual<'a> {
     pub fn new(syntax: &Syntax<'a>, value: Value) -> Actual<'a> {
-        let is_designator = matches!(syntax.form, Form::Name | Form::Member(..) | Form::Apply(..));
-        Actual { keyword: None, value, text: syntax.text, is_designator }
+        Actual { keyword: None, text: syntax.text, is_designator: value.is_designator, value }
     }
 }
 

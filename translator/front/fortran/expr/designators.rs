@@ -26,7 +26,7 @@ impl<'a> Lowering<'a> {
     fn expanded(&mut self, part: Value, text: Text<'a>) -> Lowered<Value> {
         match (part.expr.ty.is_array(), part.rank()) {
             (false, _) => Ok(part),
-            (true, 0) => Ok(self.whole(part.expr)),
+            (true, 0) => Ok(Value { is_designator: part.is_designator, ..self.whole(part.expr) }),
             (true, _) => Err(invalid(text, "has two parts that are arrays")),
         }
     }
@@ -42,7 +42,8 @@ impl<'a> Lowering<'a> {
             Form::Apply(base, list) => {
                 let part = match &base.form {
                     Form::Name if !self.is_subscriptable(base.text, list)? => {
-                        return self.function_reference(base.text, list, syntax.text);
+                        let result = self.function_reference(base.text, list, syntax.text)?;
+                        return Ok(Value { is_designator: false, ..result });
                     }
                     Form::Member(object, name) => {
                         let value = self.value(object)?;
@@ -57,7 +58,7 @@ impl<'a> Lowering<'a> {
             }
             _ => return self.value(syntax),
         };
-        part.expr.place = syntax.text.place();
+        (part.expr.place, part.is_designator) = (syntax.text.place(), true);
         Ok(part)
     }
 

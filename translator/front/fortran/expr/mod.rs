@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
             Form::Literal => self.literal(syntax.text).map(Value::from),
             Form::Complex(parts) => self.complex_literal(parts, syntax.text).map(Value::from),
             Form::Operation(operator, operands) => self.operation(operator, operands, syntax.text),
-            Form::Parenthesised(inside) => Ok(Value { array: None, ..self.value(inside)? }),
+            Form::Parenthesised(inside) => Ok(Value { array: None, is_designator: false, ..self.value(inside)? }),
             Form::Constructor { ty, items } => self.array_constructor(*ty, items, syntax.text),
             Form::ImpliedDo { .. } | Form::Range(_) | Form::Keyword(..) | Form::Star => Err(syntax.text.malformed()),
         }

@@ -21,6 +21,8 @@ pub struct Value {
     pub array: Option<Expr>,
     /// The length of a character value, if it is less than its type's at run time. Blanks fill the rest.
     pub length: Option<Expr>,
+    /// Whether it is written as a variable or a part of one, which `(x)` and `real(x)` are not.
+    pub is_designator: bool,
 }
 
 /// The subscripts that a loop over one dimension of a value had best take.
@@ -33,7 +35,7 @@ pub struct Axis {
 
 impl From<Expr> for Value {
     fn from(expr: Expr) -> Value {
-        Value { expr, axes: Vec::new(), setup: Vec::new(), array: None, length: None }
+        Value { expr, axes: Vec::new(), setup: Vec::new(), array: None, length: None, is_designator: false }
     }
 }
 

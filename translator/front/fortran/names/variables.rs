@@ -246,7 +246,7 @@ impl<'a> Lowering<'a> {
         let lowered = self.within(home.scope.parent.unwrap_or(home.scope), |this| this.value_of(selector));
         let value = lowered?;
         let mut target = value.array.clone().unwrap_or_else(|| value.expr.clone());
-        if !selector.after_designator().is_some_and(Text::is_empty) {
+        if !value.is_designator {
             // `(x)` is a value, which does not change with `x`.
             target.kind = ExprKind::Absent;
         }
@@ -258,7 +258,7 @@ impl<'a> Lowering<'a> {
         if let Some(symbol) = target.as_variable().filter(|_| *target.ty.element() == element) {
             return Ok(symbol);
         }
-        let contiguous = value.array.as_ref().is_none_or(|array| self.is_contiguous(array));
+        let contiguous = value.array.as_ref().is_some_and(|array| self.is_contiguous(array));
         let ty = self.alias_type(&value, element, Layout::AssumedShape { contiguous });
         let mut symbol = Symbol::new(&home.name, ty, Storage::ReferenceParameter, &entity.name.place());
         match target.access() {

@@ -81,10 +81,7 @@ impl<'a> Lowering<'a> {
         let (left, right) = line.sides();
         let (left, right) = (self.parser.expression(left)?, self.parser.expression(right)?);
         let (target, value) = (self.value(&left)?, self.value(&right)?);
-        let variable = whole_of_part(&target.expr)
-            .unwrap_or(&target.expr)
-            .access()
-            .filter(|_| !self.is_formula_reference(left.text));
+        let variable = whole_of_part(&target.expr).unwrap_or(&target.expr).access().filter(|_| target.is_designator);
         let symbol = variable.ok_or_else(|| invalid(left.text, "is not a variable"))?.symbol;
         self.check_not_saved_constant(symbol, left.text)?;
         let is_intrinsic = is_assignable(&value.expr.ty, &target.expr.ty) && [0, target.rank()].contains(&value.rank());
@@ -120,12 +117,6 @@ impl<'a> Lowering<'a> {
         let value = if is_legacy { value.map(|expr| converted(expr, &Type::Bool)) } else { value };
         let value = value.map(|expr| converted(expr, &target.expr.ty));
         Ok(Some((target, value)))
-    }
-
-    fn is_formula_reference(&mut self, designator: Text<'a>) -> bool {
-        designator
-            .name()
-            .is_some_and(|(name, rest)| !rest.is_empty() && self.statement_function(&name.lower()).is_some())
     }
 
     /// Intrinsic assignment of a derived type uses the type-bound assignments of its components.

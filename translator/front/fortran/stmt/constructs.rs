@@ -143,11 +143,11 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn alias(&mut self, name: Text<'a>, selector: Text<'a>) -> Lowered<Expr> {
         let (value, place) = (self.value_of(selector)?, name.place());
-        let is_designator = selector.after_designator().is_some_and(Text::is_empty);
+        let is_designator = value.is_designator;
         let target = if value.rank() > 0 { value.array.clone() } else { Some(value.expr.clone()) };
         let Some(target) = target.filter(|target| is_designator && target.access().is_some()) else {
-            if is_designator && super::assignment::whole_of_part(&value.expr).is_some() {
-                return Err(selector.unsupported("an associate name for a substring or a complex part"));
+            if is_designator {
+                return Err(selector.unsupported(format!("another name for `{selector}`, which is no plain section,")));
             }
             let copy = self.stored(&name.lower(), value);
             return Ok(copy.array.unwrap_or(copy.expr));
