@@ -188,7 +188,8 @@ proptest! {
         let text = tokens.concat();
         // A broken continuation or directive is the normaliser's to report.
         prop_assume!(["&", "!$acc", "'", "\""].iter().all(|mark| text.matches(mark).count() == SAMPLES[sample].matches(mark).count()));
+        prop_assume!(text.lines().all(|line| line.trim_start().starts_with("!$acc ") || !line.contains("!$acc")));
         let (unit, found) = lower(&text);
-        prop_assert!(unit.regions().count() > 0 || found.iter().any(Diagnostic::is_error));
+        prop_assert!(unit.regions().count() > 0 || found.iter().any(Diagnostic::is_error), "{text}");
     }
 }

@@ -251,6 +251,7 @@ impl<'a> Walker<'a> {
                 }
                 atomic.capture.iter().for_each(|capture| self.touch(&capture.into, Use::Define));
             }
+            StmtKind::Stop { is_check: true, .. } => {}
             StmtKind::Print { .. } | StmtKind::Stop { .. } => {
                 self.effects.has_output = true;
                 stmt.parts().0.into_iter().for_each(|argument| self.read(argument));

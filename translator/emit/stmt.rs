@@ -99,7 +99,7 @@ impl Printer<'_, '_> {
                 let arguments: String = arguments.iter().map(|argument| format!(", {}", self.expr(argument))).collect();
                 format!("printf({}{arguments})", string_literal(format))
             }
-            StmtKind::Stop { message, status } => {
+            StmtKind::Stop { message, status, .. } => {
                 format!("stop({}, {}, {})", string_literal(message.as_bytes()), self.integer(status), site(&stmt.place))
             }
             _ => return None,

@@ -54,6 +54,8 @@ pub enum StmtKind {
     Stop {
         message: String,
         status: Expr,
+        /// Added by lowering to catch what the device cannot do. It puts iterations in no order.
+        is_check: bool,
     },
     /// Runs a kernel, counted in its launcher's. Only planning makes these.
     Launch(usize),

@@ -115,7 +115,7 @@ impl<'a> Tracer<'a, '_> {
             StmtKind::Atomic(atomic) => self.atomic(atomic),
             kind => {
                 stmt.parts().0.into_iter().for_each(|expr| _ = self.value(expr));
-                if matches!(kind, StmtKind::Print { .. } | StmtKind::Stop { .. }) {
+                if matches!(kind, StmtKind::Print { .. } | StmtKind::Stop { is_check: false, .. }) {
                     self.note_output(&stmt.place);
                 }
             }

@@ -156,14 +156,14 @@ impl Lowerer<'_> {
             ("fflush" | "prefetch", _) => {}
             ("exit" | "_Exit" | "_exit", [status]) => {
                 let status = cast(self.integer(status)?, &Type::INT);
-                self.emit(StmtKind::Stop { message: String::new(), status }, place);
+                self.emit(StmtKind::Stop { message: String::new(), status, is_check: false }, place);
             }
             ("abort" | "trap" | "unreachable", []) => {
-                self.emit(StmtKind::Stop { message: "aborted".into(), status: aborted }, place)
+                self.emit(StmtKind::Stop { message: "aborted".into(), status: aborted, is_check: false }, place)
             }
             ("__assert_fail", [text, ..]) => {
                 let message = format!("assertion `{}` failed", String::from_utf8_lossy(&self.string(text)?));
-                self.emit(StmtKind::Stop { message, status: aborted }, place);
+                self.emit(StmtKind::Stop { message, status: aborted, is_check: false }, place);
             }
             ("free", [pointer]) if self.is_allocation(pointer) => {}
             ("memcpy", [target, source, bytes]) => self.copy_memory(target, source, bytes, place)?,

@@ -205,10 +205,13 @@ impl<'a> Lowering<'a> {
             walk.steps.push(Step::Event(HostEvent::Label));
         }
         match line.keyword {
-            Keyword::Interface | Keyword::TypeDefinition | Keyword::Enum => {
+            Keyword::Interface | Keyword::TypeDefinition | Keyword::Structure | Keyword::Enum => {
                 let mut check = |line: &Line| {
-                    if line.keyword == Keyword::Directive {
-                        self.names.directive(line, &mut self.diagnostics);
+                    if line.keyword == Keyword::Directive
+                        && let Some(directive) = self.names.directive(line, &mut self.diagnostics)
+                        && !line.is_declarative_directive()
+                    {
+                        self.diagnostics.push(directive.misplaced("cannot stand in an interface or a type"));
                     }
                 };
                 node.each_line(&mut check);

@@ -72,7 +72,7 @@ impl<'a> Lowering<'a> {
 
     pub fn stop_if(&mut self, condition: Expr, message: String) {
         let status = Expr::int(1, Type::INT, &condition.place);
-        let stop = Stmt::new(StmtKind::Stop { message, status }, &condition.place);
+        let stop = Stmt::new(StmtKind::Stop { message, status, is_check: true }, &condition.place);
         self.pending.extend(guarded(Some(condition), vec![stop]));
     }
 

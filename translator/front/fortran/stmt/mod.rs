@@ -197,7 +197,7 @@ impl<'a> Lowering<'a> {
                 status = super::expr::converted(value, &Type::INT);
             }
         }
-        self.pending.push(Stmt::new(StmtKind::Stop { message, status }, &place));
+        self.pending.push(Stmt::new(StmtKind::Stop { message, status, is_check: false }, &place));
         Ok(())
     }
 }
