@@ -36,6 +36,7 @@ impl Read {
     }
 }
 
+const MOST_REFERENCES: usize = 2000;
 const MOST_WRITES: usize = 200;
 const MOST_TRIALS: usize = 300;
 
@@ -80,8 +81,13 @@ fn is_covered_whole(trace: &Trace, read: &Read, floor: Time) -> bool {
     let position_at = |time: Time| positions.partition_point(|position| trace.references[*position].time < time);
     let (first, now, last) = (position_at(floor), position_at(read.time.max(floor)), position_at(ceiling.max(floor)));
     let nearest_first = positions[first..now].iter().rev().chain(&positions[now..last.max(now)]);
-    let writes = nearest_first.map(|position| &trace.references[*position]).filter(|write| {
-        write.write && !write.location.vague && write.location.pointer.is_none() && may_match(write, read)
+    // An accumulation reads its target, so it is never the first to give that a value.
+    let writes = nearest_first.take(MOST_REFERENCES).map(|position| &trace.references[*position]).filter(|write| {
+        write.write
+            && write.update.is_none()
+            && !write.location.vague
+            && write.location.pointer.is_none()
+            && may_match(write, read)
     });
     let mut covers = Vec::new();
     for write in writes.take(MOST_WRITES) {

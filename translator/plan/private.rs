@@ -29,6 +29,11 @@ pub fn check(planner: &Planner, counted: &Loop) -> Result<(), String> {
 
 /// The subarray that a `private` clause gives for a variable, preferably on this loop.
 pub fn section_of<'a>(planner: &Planner<'a>, counted: Option<&'a Loop>, symbol: SymbolId) -> Option<&'a Span> {
+    let ty = &planner.unit.symbols[symbol].ty;
+    let is_sized = ty.is_array() && trips::constant_count(planner.unit, ty).is_some();
+    if counted.is_some() && (is_sized || !matches!(ty, Type::Pointer(_) | Type::Row { .. })) {
+        return None;
+    }
     let region = planner.region;
     let mut clauses: Vec<&Variable> = counted.iter().flat_map(|l| &l.directive).flat_map(|d| &d.private).collect();
     walk(&region.body, &mut |stmt| {
