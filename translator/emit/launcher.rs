@@ -35,10 +35,14 @@ impl<'a> Printer<'a, '_> {
         let place = self.place.clone();
         self.statements(&launcher.body);
         self.place = place;
+        for (symbol, variable) in launcher.variables.iter().filter_map(|b| Some((b.symbol, b.returned_to.as_ref()?))) {
+            let pointer = self.value_of(symbol);
+            self.line(format!("region.return_pointer({}, {pointer});", handle(variable)));
+        }
         self.line(if launcher.awaited_later { "region.leave_running();" } else { "region.leave();" });
     }
 
-    fn map_implicitly(&mut self, Binding { symbol, text, kind }: &Binding) {
+    fn map_implicitly(&mut self, Binding { symbol, text, kind, .. }: &Binding) {
         let Some(Mapping { data, geometry, lookup: Lookup::Implicit { written, part }, .. }) = kind.mapping() else {
             return;
         };
@@ -56,7 +60,7 @@ impl<'a> Printer<'a, '_> {
         self.line(format!("region.implicit({arguments});"));
     }
 
-    fn hold(&mut self, Binding { symbol, text, kind }: &Binding) {
+    fn hold(&mut self, Binding { symbol, text, kind, .. }: &Binding) {
         let ty = &self.unit.symbols[*symbol].ty;
         let (value, form) = match kind {
             Holding::Value(Start::Argument(name)) => return self.bind(*symbol, name.clone(), Form::Plain),
@@ -125,7 +129,7 @@ impl<'a> Printer<'a, '_> {
         match data {
             Handle::Registered(_) => format!("static_cast<{}*>({}.address())", self.type_name(ty), handle(data)),
             _ if is_typed_address(ty) => handle(data),
-            _ => format!("static_cast<{}*>({})", self.type_name(ty), handle(data)),
+            _ => format!("static_cast<{}>({})", self.type_name(&Type::Pointer(Box::new(ty.clone()))), handle(data)),
         }
     }
 

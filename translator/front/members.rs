@@ -50,7 +50,9 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
     whole.extend(region.reductions.iter().filter_map(|reduction| reduction.variable.base.as_variable()));
     let changing = changing_variables(unit, &region.body, &mut whole);
     let mut paths = Paths { unit, names: &region.host_names, changing, found: BTreeMap::new(), whole };
-    walk(&region.body, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| paths.collect(expr)));
+    walk(&region.body, &mut |stmt| {
+        stmt.parts().0.into_iter().chain(unit.bounds_set_by(stmt)).for_each(|expr| paths.collect(expr));
+    });
     let Paths { found, whole, .. } = paths;
 
     let mut lifted: Vec<(Expr, SymbolId)> = Vec::new();
@@ -72,10 +74,13 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
         return;
     }
     let mut replace = |expr: &mut Expr| {
-        if let Some((_, symbol)) = lifted.iter().find(|(path, _)| path == expr) {
-            *expr = unit.variable(*symbol, &expr.place);
+        if let Some((path, symbol)) = lifted.iter().find(|(path, _)| path == expr) {
+            *expr = Expr::new(ExprKind::Variable(*symbol), path.ty.clone(), &expr.place);
         }
     };
+    for local in declared_in(&region.body) {
+        unit.symbols[local].ty.bounds_mut().into_iter().for_each(|bound| bound.rewrite(&mut replace));
+    }
     rewrite_exprs(&mut region.body, &mut replace);
     let mut in_clause = |variable: &mut Variable| variable.exprs_mut().for_each(|expr| expr.rewrite(&mut replace));
     walk_mut(&mut region.body, &mut |stmt| {

@@ -47,7 +47,8 @@ pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], ker
         let skipped = in_place.contains(&symbol) || binder.planner.is_fixed(symbol);
         let kind = if skipped { None } else { binder.holding(symbol) };
         wanted.extend(kind.iter().flat_map(Holding::exprs).flat_map(Expr::named));
-        bindings.push(kind.map(|kind| Binding { symbol, text: binder.planner.spelling(symbol), kind }));
+        let returned_to = if kind.is_some() && binder.is_returned(symbol) { binder.address(symbol) } else { None };
+        bindings.push(kind.map(|kind| Binding { symbol, text: binder.planner.spelling(symbol), kind, returned_to }));
     }
     bindings.into_iter().flatten().collect()
 }
@@ -90,6 +91,10 @@ impl Binder<'_, '_> {
         &self.planner.unit.symbols[symbol]
     }
 
+    fn is_returned(&self, symbol: SymbolId) -> bool {
+        self.planner.returns_pointer(symbol) && (self.moved.contains(&symbol) || self.set_by_launcher.contains(&symbol))
+    }
+
     /// `None` after an error.
     fn holding(&mut self, symbol: SymbolId) -> Option<Holding> {
         if let Some(text) = self.planner.host_values.get(&symbol) {
@@ -119,10 +124,11 @@ impl Binder<'_, '_> {
             let has_value = !is_local
                 && (self.effects.values_exposed.contains(&symbol) || !self.effects.values_written.contains(&symbol));
             let mapping = if has_value { Some(self.mapping(symbol, sharing)?) } else { None };
+            let unused = if self.is_returned(symbol) { Start::Host(self.address(symbol)?) } else { Start::Unset };
             return Some(match (mapping, self.moved.contains(&symbol)) {
                 (Some(mapping), false) => Holding::Mapped(mapping),
-                (mapping, true) => Holding::Moving { home: None, start: mapping.map_or(Start::Unset, Start::Mapped) },
-                (None, false) => Holding::Value(Start::Unset),
+                (mapping, true) => Holding::Moving { home: None, start: mapping.map_or(unused, Start::Mapped) },
+                (None, false) => Holding::Value(unused),
             });
         }
         if !self.planner.is_value(symbol) {
@@ -212,8 +218,13 @@ impl Binder<'_, '_> {
 
     /// The subscripts that the region may reach, if the launcher knows them on entry.
     fn part(&self, symbol: SymbolId) -> Option<Box<(Expr, Expr)>> {
-        let Span { first, last } = self.planner.region_facts.variables.get(&symbol)?.section.clone()?;
-        let (first, last) = (first?, last?);
+        let reductions = self.planner.loops.values().flat_map(|facts| &facts.reductions);
+        let reduced = reductions.filter(|r| r.target.as_variable() == Some(symbol)).find_map(|r| r.section.last());
+        let reduced = reduced.filter(|_| self.variable(symbol).ty.is_pointer());
+        let Span { first, last } =
+            reduced.or(self.planner.region_facts.variables.get(&symbol)?.section.as_ref())?.clone();
+        let last = last?;
+        let first = first.or_else(|| reduced.map(|_| Expr::int(0, Type::LONG, &last.place)))?;
         let changing = &self.effects.values_written | &self.local;
         let is_known = |end: &Expr| {
             let has_bounds = end.any(&|part| matches!(part.kind, ExprKind::Bound { .. }) || part.ty.is_pointer());

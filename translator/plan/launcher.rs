@@ -31,6 +31,7 @@ pub fn plan(planner: &mut Planner, arguments: &mut Arguments, mut next_name: imp
 fn needed_after(planner: &Planner, body: &[Stmt], pieces: &[Piece]) -> Vec<Symbols> {
     let outlasts = planner.region_facts.variables.iter().filter(|(_, facts)| facts.live_out);
     let mut always: Symbols = outlasts.map(|(symbol, _)| *symbol).collect();
+    always.extend(planner.region_effects.values_written.iter().filter(|symbol| planner.returns_pointer(**symbol)));
     always.extend(planner.effects(body).values_read);
     let repeats =
         any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. } | StmtKind::Label(_)));

@@ -75,6 +75,8 @@ pub struct Binding {
     /// The user's spelling, for messages.
     pub text: String,
     pub kind: Holding,
+    /// The host variable that gets back a C pointer which the region changes.
+    pub returned_to: Option<Handle>,
 }
 
 #[derive(Debug)]

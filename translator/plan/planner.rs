@@ -92,6 +92,15 @@ impl Planner<'_> {
         }
     }
 
+    /// Whether this is a C pointer whose new value the host must see, as `kernels` copies its scalars back.
+    pub fn returns_pointer(&self, symbol: SymbolId) -> bool {
+        self.region.kind == RegionKind::Kernels
+            && self.unit.symbols[symbol].ty.is_pointer()
+            && !self.unit.symbols[symbol].ty.has_variable_rows(self.unit)
+            && self.region_effects.values_written.contains(&symbol)
+            && !matches!(self.sharing(symbol), None | Some(Sharing::Private | Sharing::FirstPrivate))
+    }
+
     /// Whether the region may reach the device copy of a scalar through a pointer, too.
     fn is_pointed_at(&self, symbol: SymbolId) -> bool {
         let Effects { contents_read, contents_written, values_written, .. } = &self.region_effects;

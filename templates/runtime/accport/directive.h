@@ -127,6 +127,9 @@ class Directive {
     return result;
   }
 
+  // Gives a host variable the host's form of a pointer that the region has changed.
+  void return_pointer(void* variable, const void* pointer);
+
   // True if two pointers from this directive surely reach different storage.
   bool disjoint(const void* first, const void* second);
 

@@ -173,6 +173,17 @@ void Directive::read(void* result, const void* host, long bytes) {
   }
 }
 
+void Directive::return_pointer(void* variable, const void* pointer) {
+  const Session device(construct_->start());
+  const Mapping* mapping = device->table.holding_device_address(pointer);
+  for (const Construct::Grant& grant : construct_->grants) {
+    if (grant.pointer == pointer) mapping = grant.mapping;
+  }
+  const char* host = static_cast<const char*>(pointer);
+  if (mapping) host = mapping->host.start + (host - mapping->device);
+  if (pointer != nowhere()) memcpy(variable, &host, sizeof host);
+}
+
 bool Directive::disjoint(const void* first, const void* second) {
   if (!first || !second || first == nowhere() || second == nowhere()) return true;
   const Session device(construct_->start());
