@@ -6,8 +6,8 @@
 use super::host::named_by;
 use super::regions::Regions;
 use super::trace::Object;
-use super::{Hazard, RegionFacts, Sharing};
-use crate::ir::{Construct, ConstructKind, DataAction, HostEvent, Place, Storage, SymbolId};
+use super::{Hazard, RegionFacts, Sharing, may_overlap};
+use crate::ir::{Aliasing, Construct, ConstructKind, DataAction, DataItem, HostEvent, Place, Storage, SymbolId};
 use std::collections::BTreeMap;
 
 /// Something that happened to a variable, and inside how many branches.
@@ -116,6 +116,7 @@ impl Walk<'_, '_, '_> {
         }
         for item in &construct.data {
             use DataAction::*;
+            self.forget_other_names(construct, item);
             let Some(symbol) = item.symbol else { continue };
             let arrives = self.mark(&item.place).filter(|_| construct.queue.is_some());
             let copies = self.copies.entry(symbol).or_default();
@@ -138,6 +139,22 @@ impl Walk<'_, '_, '_> {
             }
             (ConstructKind::ExitData, _) => self.release(construct),
             _ => {}
+        }
+    }
+
+    /// A member, or a name that this procedure has not mapped, may stand for data that it has.
+    fn forget_other_names(&mut self, construct: &Construct, item: &DataItem) {
+        let (unit, named) = (self.regions.unit, named_by(item));
+        let is_mapped = named.and_then(|symbol| self.copies.get(&symbol)).is_some_and(|copies| copies.holders > 0);
+        let is_first_mention =
+            named.is_some() && !matches!(construct.kind, ConstructKind::ExitData | ConstructKind::Update);
+        if is_mapped || is_first_mention {
+            return;
+        }
+        for (other, copies) in self.copies.iter_mut().filter(|(other, _)| Some(**other) != named) {
+            if named.map_or(unit.symbols[*other].aliasing != Aliasing::None, |named| may_overlap(unit, named, *other)) {
+                *copies = Copies::unknown();
+            }
         }
     }
 
@@ -181,8 +198,7 @@ impl Walk<'_, '_, '_> {
                 continue;
             }
             copies.host_is_newer = None;
-            let returns =
-                |other: &crate::ir::DataItem| other.symbol == item.symbol && matches!(other.action, Copy | CopyOut);
+            let returns = |other: &DataItem| other.symbol == item.symbol && matches!(other.action, Copy | CopyOut);
             if construct.data.iter().any(returns) && copies.device_is_newer.take().is_some() {
                 copies.in_flight = arrives;
             }

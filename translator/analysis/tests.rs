@@ -93,3 +93,21 @@ fn c_loops() {
 fn fortran_loops() {
     check_verdicts("loops.f90", include_str!("tests/loops.f90"));
 }
+
+#[test]
+fn data_may_come_back_under_another_name() {
+    let hazards = |ending: &str| {
+        let text = format!(
+            "struct box {{ double *v; }};
+             double f(int n, double *y, double *z, struct box b) {{
+             #pragma acc enter data copyin(y[0:n], z[0:n])
+             #pragma acc parallel loop
+                 for (int i = 0; i < n; i++) y[i] = i;
+             #pragma acc exit data copyout({ending}[0:n])
+                 return y[0];
+             }}"
+        );
+        analysed("names.c", &text).1.hazards.len()
+    };
+    assert_eq!(["y", "b.v", "z"].map(hazards), [0, 0, 1]);
+}
