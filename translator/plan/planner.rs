@@ -94,11 +94,21 @@ impl Planner<'_> {
 
     /// Whether this is a C pointer whose new value the host must see, as `kernels` copies its scalars back.
     pub fn returns_pointer(&self, symbol: SymbolId) -> bool {
+        let host_uses = |event: &HostEvent| match event {
+            HostEvent::Read(read, _) => *read == symbol,
+            HostEvent::Call { symbols, .. } => symbols.contains(&symbol),
+            _ => false,
+        };
+        let outlives = !matches!(self.unit.symbols[symbol].storage, Storage::Local | Storage::ValueParameter);
         self.region.kind == RegionKind::Kernels
             && self.unit.symbols[symbol].ty.is_pointer()
             && !self.unit.symbols[symbol].ty.has_variable_rows(self.unit)
             && self.region_effects.values_written.contains(&symbol)
-            && !matches!(self.sharing(symbol), None | Some(Sharing::Private | Sharing::FirstPrivate))
+            && match self.sharing(symbol) {
+                None | Some(Sharing::FirstPrivate) => false,
+                Some(Sharing::Private) => outlives || self.procedure.host.iter().any(host_uses),
+                Some(_) => true,
+            }
     }
 
     /// Whether the region may reach the device copy of a scalar through a pointer, too.
