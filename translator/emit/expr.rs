@@ -179,7 +179,16 @@ impl Printer<'_, '_> {
     /// Braces for an aggregate, which leave out its type.
     pub fn initialiser(&mut self, value: &Expr) -> String {
         let ExprKind::Aggregate(parts) = &value.kind else { return self.expr(value) };
-        let parts = self.list(parts, Self::initialiser);
+        let fields = match value.ty {
+            Type::Record(record) if !self.unit.records[record].is_union && !parts.is_empty() => {
+                &self.unit.records[record].fields[..]
+            }
+            _ => &[],
+        };
+        // C++ compilers warn about members that are left out.
+        let missing =
+            fields.iter().filter(|field| field.bits.is_none() || !field.name.is_empty()).skip(parts.len()).count();
+        let parts = self.list(parts, Self::initialiser) + &", {}".repeat(missing);
         if value.ty.as_array().is_some() { format!("{{{{{parts}}}}}") } else { format!("{{{parts}}}") }
     }
 

@@ -17,10 +17,20 @@ pub fn keep(planner: &mut Planner, piece: &mut Piece, innermost: LoopId) {
     own.retain(|symbol| planner.is_value(*symbol));
     let accumulators = piece.reductions.iter().map(|reduction| reduction.own).collect();
     let gotos = Gotos::of(&piece.body);
-    let mut team = Team { planner, spread: &piece.spread, own, derived, accumulators, gotos, all: Traffic::default() };
+    let mut team = Team {
+        planner,
+        spread: &piece.spread,
+        own,
+        derived,
+        accumulators,
+        gotos,
+        told: Symbols::new(),
+        all: Traffic::default(),
+    };
     nest::edit_loop(&mut piece.body, innermost, &mut |stmt| {
         if let StmtKind::Loop(counted) = &mut stmt.kind {
             counted.body = team.guard(std::mem::take(&mut counted.body));
+            start_told_at_zero(&mut counted.body, &team.told, team.planner.unit);
             team.all = team.traffic_of_all(&counted.body);
             // Iterations are independent, but for the arrays that the team uses again.
             let mut pending = Traffic::default();
@@ -42,6 +52,8 @@ struct Team<'a, 'b> {
     derived: Symbols,
     /// The kernel's reductions, to which each thread adds its own share.
     accumulators: Symbols,
+    /// The scalars that the leader sets and tells the others.
+    told: Symbols,
     gotos: Gotos,
     all: Traffic,
 }
@@ -129,6 +141,7 @@ impl Team<'_, '_> {
                     None => out.push(when(helper("is_leader", Vec::new(), Type::Bool, &place), vec![stmt])),
                 }
                 for &symbol in effects.values_written.intersection(&self.own) {
+                    self.told.insert(symbol);
                     let variable = self.planner.unit.variable(symbol, &place);
                     let told = helper("from_leader", vec![variable.clone()], variable.ty.clone(), &place);
                     out.push(Stmt::assign(variable, told));
@@ -210,6 +223,22 @@ impl Team<'_, '_> {
         let touched = &other.read | &other.written;
         (writer.writes_anything && (other.writes_anything || !touched.is_empty()))
             || writer.written.iter().any(|&a| touched.iter().any(|&b| overlap(a, b)))
+    }
+}
+
+/// The other threads pass `from_leader` their own copies, which must therefore have values.
+fn start_told_at_zero(body: &mut Vec<Stmt>, told: &Symbols, unit: &Unit) {
+    for position in (0..body.len()).rev() {
+        body[position].parts_mut().1.into_iter().for_each(|inner| start_told_at_zero(inner, told, unit));
+        let StmtKind::Declare(symbol) = body[position].kind else { continue };
+        let variable = unit.variable(symbol, &body[position].place);
+        let is_set = body
+            .get(position + 1)
+            .is_some_and(|next| matches!(&next.kind, StmtKind::Assign { target, .. } if *target == variable));
+        if told.contains(&symbol) && !is_set {
+            let kind = if variable.ty.is_scalar() { ExprKind::Int(0) } else { ExprKind::Aggregate(Vec::new()) };
+            body.insert(position + 1, Stmt::assign(variable.clone(), Expr { kind, ..variable }));
+        }
     }
 }
 

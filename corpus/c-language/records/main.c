@@ -38,7 +38,7 @@ static void all(int n, double *out)
     PUT(f.high + f.last);
     PUT(f.low += 6);
     PUT(f.middle++);
-    PUT(f.middle = 100);
+    PUT(f.middle = 100 + n);
     PUT(w.real + w.bytes[0] + first.real);
     PUT(s.wide * 100 + s.high + s.state + s.corners[0].x + t.radius + t.corners[1].x + t.corners[1].y);
     PUT(sizeof grid + grid[1][0] + grid[1][2] + grid[2][1] * grid[2][2]);

@@ -114,7 +114,8 @@ program derived_types
     got(i) = measure(i, bodies(i))
   end do
   do i = 1, n
-    if (got(i) /= measure(i, b)) error stop 1
+    if (got(i) /= 42 + 7*i) error stop 1
+    got(i) = measure(i, b)
     if (b%y /= bodies(i)%y .or. b%tag /= bodies(i)%tag .or. any(b%hits /= bodies(i)%hits)) error stop 2
   end do
   grid = mesh(n, [(0d0, i = 1, n)], [(1d0*i, i = 1, n)], 'plate')

@@ -102,7 +102,8 @@ impl<'a> View<'a> {
         match (question, self.project.reach) {
             (_, reach) if !given.is_empty() || reach == Reach::Given => given,
             (Question::Module(name), _) if COMPILERS_OWN_MODULES.contains(&&**name) => Vec::new(),
-            (Question::Module(name), Reach::Build) => match self.compiled_module(name) {
+            // A submodule leaves no file that its users need.
+            (Question::Module(name), Reach::Build) if !name.contains('@') => match self.compiled_module(name) {
                 Some(path) => match history::maker_of(&path) {
                     Some(input) => vec![self.remembered(input)],
                     None => self.search(question, &self.near_folders()),
