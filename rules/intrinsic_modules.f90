@@ -43,3 +43,7 @@ module openacc
   integer, parameter :: acc_device_nvidia = 5, acc_device_radeon = 8, acc_device_current = -1
   integer, parameter :: acc_async_noval = -1, acc_async_sync = -2, acc_async_default = -3
 end module
+
+module accel_lib
+  use openacc
+end module

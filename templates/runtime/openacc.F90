@@ -405,3 +405,70 @@ subroutine acc_set_hip_stream(async_arg, stream)
   integer(c_int) :: status
   status = c_set_cuda_stream(int(async_arg, c_int), stream)
 end subroutine
+
+! The PGI Accelerator model's names.
+
+module accel_lib
+  use openacc
+  implicit none
+  external :: acc_set_device
+  integer, external :: acc_get_device
+end module
+
+subroutine acc_set_device(dev_type)
+  use openacc, only: acc_set_device_type
+  implicit none
+  integer, intent(in) :: dev_type
+  call acc_set_device_type(dev_type)
+end subroutine
+
+integer function acc_get_device()
+  use openacc, only: acc_get_device_type
+  implicit none
+  acc_get_device = acc_get_device_type()
+end function
+
+! OpenMP's device routines, for compilers whose omp_lib does not bind them to C's.
+
+integer(c_int) function omp_get_num_devices()
+  use, intrinsic :: iso_c_binding, only: c_int
+  use openacc, only: acc_get_num_devices, acc_device_not_host
+  implicit none
+  omp_get_num_devices = int(acc_get_num_devices(acc_device_not_host), c_int)
+end function
+
+integer(c_int) function omp_get_initial_device()
+  use, intrinsic :: iso_c_binding, only: c_int
+  implicit none
+  integer(c_int), external :: omp_get_num_devices
+  omp_get_initial_device = omp_get_num_devices()
+end function
+
+integer(c_int) function omp_get_default_device()
+  use, intrinsic :: iso_c_binding, only: c_int
+  implicit none
+  interface
+    integer(c_int) function accport_default_device() bind(c)
+      import :: c_int
+    end function
+  end interface
+  omp_get_default_device = accport_default_device()
+end function
+
+subroutine omp_set_default_device(device)
+  use, intrinsic :: iso_c_binding, only: c_int
+  implicit none
+  integer(c_int), intent(in) :: device
+  interface
+    subroutine accport_set_default_device(device) bind(c)
+      import :: c_int
+      integer(c_int), value :: device
+    end subroutine
+  end interface
+  call accport_set_default_device(device)
+end subroutine
+
+logical(4) function omp_is_initial_device()
+  implicit none
+  omp_is_initial_device = .true.
+end function

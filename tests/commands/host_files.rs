@@ -114,13 +114,10 @@ fn openacc_wins_over_openmp_on_one_loop() {
     let folder = Folder::with(&[
         ("both.f90", &program(both.concat())),
         ("shared.f90", &program(nest("!$omp do\n!$acc parallel loop", ""))),
-        ("target.f90", &program(nest("!$omp target teams distribute", ""))),
     ]);
     folder
         .run("accport translate -fopenmp both.f90 -o out; cd out; gfortran -fopenmp -c both_kernels.f90 both.f90")
         .exits(0);
-    for file in ["shared.f90", "target.f90"] {
-        folder.run(&format!("accport check -fopenmp {file}")).exits(1).says("unsupported-dialect").says(":4:");
-        folder.run(&format!("accport check {file}")).exits(0);
-    }
+    folder.run("accport check -fopenmp shared.f90").exits(1).says("unsupported-dialect").says(":4:");
+    folder.run("accport check shared.f90").exits(0);
 }

@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 
 mod check;
+mod dialects;
 mod diff;
 mod host_files;
 mod snapshots;

@@ -121,7 +121,7 @@ impl Walk<'_, '_, '_> {
             let arrives = self.mark(&item.place).filter(|_| construct.queue.is_some());
             let copies = self.copies.entry(symbol).or_default();
             match item.action {
-                _ if construct.condition.is_some() || named_by(item).is_none() => {
+                _ if construct.condition.is_some() || item.always || named_by(item).is_none() => {
                     *copies = Copies::unknown();
                 }
                 UpdateHost => (copies.device_is_newer, copies.host_is_newer, copies.in_flight) = (None, None, arrives),

@@ -28,7 +28,7 @@ pub fn find(regions: &Regions) -> Vec<(usize, usize, Repair)> {
         }
         for (entry, item) in construct.data.iter().enumerate() {
             let action = match item.action {
-                DataAction::CopyOut if !item.zero => DataAction::Copy,
+                DataAction::CopyOut if !item.zero && !item.always => DataAction::Copy,
                 DataAction::Create if !item.zero => DataAction::CopyIn,
                 _ => continue,
             };

@@ -1,12 +1,12 @@
 //! The command line.
 
-use super::commands::{check, diff, doctor, explain, rules, translate, verify, wrap};
+use super::commands::{check, diff, doctor, explain, manual, rules, translate, verify, wrap};
 use super::failure::{Failure, Result};
 use super::options::Sources;
 use super::pipeline::STACK_BYTES;
 use super::project::flags::{CommandLine, Flag};
 use super::project::selection;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -21,6 +21,15 @@ Exit status: 0 good; 1 findings, a refusal or a mismatch; 2 wrong usage or a mis
 
 const COMPILER_FLAGS: &str = "Compiler flags such as -I, -D, -O2, -cpp, -ffixed-line-length-132 and -fdefault-real-8 \
 are spelled as compilers spell them. FC and CC name the host compilers.";
+
+fn examples(lines: &[&str]) -> String {
+    format!("Examples:\n  {}", lines.join("\n  "))
+}
+
+/// For the commands that take compiler flags.
+fn flags_and_examples(lines: &[&str]) -> String {
+    format!("{COMPILER_FLAGS}\n\n{}", examples(lines))
+}
 
 /// How the compiler flags among our own options begin.
 const FLAG_STARTS: &[&str] = &[
@@ -65,26 +74,34 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Find illegal directives, races and traps. Needs no GPU
-    #[command(after_help = COMPILER_FLAGS)]
+    #[command(after_help = flags_and_examples(&["accport check src -Iinclude -DUSE_MPI", "accport check old.f -ffixed-line-length-132 --allow older-spelling"]))]
     Check(check::Arguments),
     /// Say how each loop runs and which data each region moves
-    #[command(after_help = COMPILER_FLAGS)]
+    #[command(after_help = flags_and_examples(&["accport explain solver.f90", "accport explain src --schedule as-written"]))]
     Explain(explain::Arguments),
     /// Write a self-contained tree that builds without accport
-    #[command(after_help = COMPILER_FLAGS)]
+    #[command(after_help = flags_and_examples(&["accport translate src -o ported", "accport translate src -o ported --arch gfx90a"]))]
     Translate(translate::Arguments),
     /// Show the translation as a patch, or as a page for review
-    #[command(after_help = COMPILER_FLAGS)]
+    #[command(after_help = flags_and_examples(&["accport diff solver.f90", "accport diff src --html review.html"]))]
     Diff(diff::Arguments),
     /// Build and run the original and the translation, and compare them
-    #[command(after_help = COMPILER_FLAGS)]
+    #[command(after_help = flags_and_examples(&["accport verify jacobi.c -- 512", "accport verify src --target cpu -O2"]))]
     Verify(verify::Arguments),
     /// Stand in for a compiler: make FC="accport wrap gfortran"
+    #[command(after_help = examples(&["make FC=\"accport wrap mpif90\"", "accport wrap --target cpu gcc jacobi.c -o jacobi -lm"]))]
     Wrap(wrap::Arguments),
     /// List the diagnostics, or show the page of one
+    #[command(after_help = examples(&["accport rules", "accport rules missing-reduction"]))]
     Rules(rules::Arguments),
     /// Say which compilers and devices were found
     Doctor,
+    /// Print a shell's completion script
+    #[command(after_help = examples(&["accport completions bash > ~/.local/share/bash-completion/completions/accport"]))]
+    Completions(manual::Completions),
+    /// Write the manual pages
+    #[command(after_help = examples(&["accport man ~/.local/share/man/man1"]))]
+    Man(manual::Man),
 }
 
 /// Separates our own words from the compiler flags, which have one dash and follow none of our conventions.
@@ -92,7 +109,8 @@ fn split(words: impl Iterator<Item = String>) -> Result<(Vec<String>, Vec<String
     let (mut ours, mut flags) = (Vec::<String>::new(), Vec::new());
     let mut words = words.into_iter();
     while let Some(word) = words.next() {
-        let takes_flags = ours.get(1).is_some_and(|command| !["wrap", "rules", "doctor"].contains(&&**command));
+        let takes_flags =
+            ours.get(1).is_some_and(|command| !["wrap", "rules", "doctor", "completions", "man"].contains(&&**command));
         if word == "--" {
             ours.extend([word].into_iter().chain(words.by_ref()));
         } else if takes_flags
@@ -130,7 +148,7 @@ pub fn run(words: impl Iterator<Item = OsString>) -> Result<u8> {
         Command::Translate(arguments) => Some(&mut arguments.sources),
         Command::Diff(arguments) => Some(&mut arguments.sources),
         Command::Verify(arguments) => Some(&mut arguments.sources),
-        Command::Wrap(_) | Command::Rules(_) | Command::Doctor => None,
+        Command::Wrap(_) | Command::Rules(_) | Command::Doctor | Command::Completions(_) | Command::Man(_) => None,
     };
     if let Some(sources) = sources {
         sources.compiler_flags = CommandLine::parse(&flags, Path::new("."))?;
@@ -148,5 +166,7 @@ pub fn run(words: impl Iterator<Item = OsString>) -> Result<u8> {
         Command::Wrap(arguments) => wrap::run(&arguments),
         Command::Rules(arguments) => rules::run(&arguments),
         Command::Doctor => doctor::run(),
+        Command::Completions(arguments) => manual::completions(&arguments, Cli::command()),
+        Command::Man(arguments) => manual::man(&arguments, Cli::command()),
     }
 }

@@ -87,6 +87,9 @@ impl Pipeline<'_> {
             let message = format!("kernels would not follow `{}`, and would disagree with the host code", flag.name);
             outcome.diagnostics.push(Diagnostic::error("unsupported-flag", &start, message));
         }
+        if outcome.source.as_ref().is_some_and(|source| source.reads_openmp) {
+            outcome.diagnostics.iter_mut().for_each(front::directive::advise_in_openmp);
+        }
         let diagnostics = std::mem::take(&mut outcome.diagnostics).into_iter().unique().collect();
         outcome.diagnostics = self.allowed.filter(diagnostics, outcome.source.as_ref().zip(outcome.plan.as_ref()));
         outcome.diagnostics.sort_by(|a, b| a.place.cmp(&b.place));
@@ -108,7 +111,7 @@ impl Pipeline<'_> {
                 return Ok(());
             }
         };
-        outcome.diagnostics.extend(front::directive::openmp_offload(source));
+        outcome.diagnostics.extend(front::directive::unread_offload(source));
         if source.directives.is_empty() && !file.summary.allocates {
             return Ok(());
         }

@@ -112,7 +112,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     pub fn clauses(&mut self, clauses: &[Clause]) {
-        for Clause { action, zero, text, data } in clauses {
+        for Clause { action, zero, always, text, data } in clauses {
             let method = match action {
                 DataAction::Copy => "copy",
                 DataAction::CopyIn => "copyin",
@@ -129,6 +129,9 @@ impl<'a> Printer<'a, '_> {
             };
             let fill = if *zero { ", Fill::zero" } else { "" };
             self.line(format!("region.{method}({}, {}{fill});", quoted(text), handle(data)));
+            if *always {
+                self.line("region.always();");
+            }
         }
     }
 

@@ -33,6 +33,11 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         Language::Fortran => fortran::lower(source, project, device),
         Language::C => c::lower(source, project, device),
     };
+    if source.reads_openmp {
+        directive::settle_scalars(&mut unit);
+    } else if unit.language == Language::C {
+        directive::settle_bounds(source, &mut unit, &mut found);
+    }
     directive::fit_nests(&mut unit, &mut found);
     globals::pass_as_arguments(&mut unit);
     members::lift(&mut unit);

@@ -218,6 +218,8 @@ pub struct DataItem {
     pub action: DataAction,
     /// The `zero` modifier.
     pub zero: bool,
+    /// The data is copied, or by `Delete` dropped, however many others hold it on the device.
+    pub always: bool,
     pub place: Place,
     /// As the user wrote it, for messages.
     pub text: String,

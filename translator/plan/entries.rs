@@ -38,7 +38,13 @@ pub fn clauses(
             DataAction::Copy if is_constant(unit, item) => DataAction::CopyIn,
             action => action,
         };
-        Clause { action, zero: item.zero, text: item.text.clone(), data: arguments.item(unit, item) }
+        Clause {
+            action,
+            zero: item.zero,
+            always: item.always,
+            text: item.text.clone(),
+            data: arguments.item(unit, item),
+        }
     };
     items.map(clause).collect()
 }

@@ -21,6 +21,7 @@ pub struct Entry {
 pub struct Clause {
     pub action: DataAction,
     pub zero: bool,
+    pub always: bool,
     pub text: String,
     pub data: Handle,
 }

@@ -7,8 +7,7 @@ use super::lines::Input;
 use super::macros::Moment;
 use super::tokens::is_word_byte;
 
-pub fn clean(input: &Input) -> Result<Clean, Error> {
-    let mut clean = Clean::default();
+pub fn clean(input: &Input, mut clean: Clean) -> Result<Clean, Error> {
     let mut comments = live_comments(input);
     for (position, line) in input.lines.iter().enumerate() {
         let text = input.text(position);
@@ -41,7 +40,8 @@ fn take_pragma(clean: &mut Clean, input: &Input, line: usize, pragma: &[u8], end
     let directive = after_word(pragma, b"acc");
     let text = directive.unwrap_or(pragma);
     let mut written: Vec<Mark> = marks(text, line, end - text.len()).collect();
-    if directive.is_some() && !input.macros.is_empty() {
+    let is_read = if clean.reads_openmp { after_word(pragma, b"omp") } else { directive }.is_some();
+    if is_read && !input.macros.is_empty() {
         let expanded = input.macros.expand(&String::from_utf8_lossy(text), Moment(line));
         let expanded =
             expanded.ok_or_else(|| input.error("preprocessor-error", line, "these macros expand too far"))?;

@@ -1,6 +1,7 @@
 //! Collects the clean text and the origin of each of its bytes.
 
 use super::lines::Input;
+use super::openmp::{self, Role};
 use super::{Extract, Options, Source};
 use std::ops::{Range, RangeInclusive};
 
@@ -40,6 +41,7 @@ pub struct Map {
 
 #[derive(Default)]
 pub struct Clean {
+    pub reads_openmp: bool,
     text: Vec<u8>,
     map: Map,
     directives: Vec<Extract>,
@@ -62,6 +64,10 @@ pub fn trimmed(marks: &[Mark]) -> &[Mark] {
 }
 
 impl Clean {
+    pub fn new(reads_openmp: bool) -> Clean {
+        Clean { reads_openmp, ..Clean::default() }
+    }
+
     pub fn statement(&mut self, marks: &[Mark], lines: RangeInclusive<usize>) {
         let start = self.text.len();
         self.push(marks);
@@ -82,6 +88,11 @@ impl Clean {
 
     /// `marks` start after the sentinel. The span of an empty directive is one blank.
     pub fn directive(&mut self, marks: &[Mark], lines: RangeInclusive<usize>, is_openacc: bool) {
+        let (role, marks) = match (self.reads_openmp, is_openacc) {
+            (true, false) => openmp::classify(marks),
+            (false, true) => (Role::Offload, marks),
+            _ => (Role::Host, marks),
+        };
         let start = self.text.len();
         self.push(marks);
         let mut bytes = self.text.split_off(start);
@@ -91,7 +102,16 @@ impl Clean {
         }
         self.text.resize(start + bytes.len().max(1), b' ');
         let extract = Extract { range: start..self.text.len(), text: into_text(bytes, &mut Vec::new()) };
-        if is_openacc { &mut self.directives } else { &mut self.pragmas }.push(extract);
+        let with_sentinel = |word| Extract { text: format!("{word} {}", extract.text), ..extract.clone() };
+        match role {
+            Role::Host if is_openacc => self.pragmas.push(with_sentinel("acc")),
+            Role::Host => self.pragmas.push(extract),
+            Role::Shared => {
+                self.pragmas.push(with_sentinel("omp"));
+                self.directives.push(extract);
+            }
+            Role::Offload => self.directives.push(extract),
+        }
         self.end_span(start, lines);
     }
 
@@ -104,9 +124,9 @@ impl Clean {
 
     pub fn finish(mut self, input: Input, options: &Options) -> Source {
         let text = into_text(self.text, &mut self.map.foreign_bytes);
-        let Clean { map, directives, pragmas, comments, .. } = self;
+        let Clean { reads_openmp, map, directives, pragmas, comments, .. } = self;
         let path = input.files[0].path.clone();
-        Source { path, options: options.clone(), text, directives, pragmas, comments, input, map }
+        Source { path, options: options.clone(), text, directives, reads_openmp, pragmas, comments, input, map }
     }
 
     fn push(&mut self, marks: &[Mark]) {

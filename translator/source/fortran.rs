@@ -6,10 +6,10 @@ use super::lines::Input;
 use super::spacing::Spacer;
 use super::{Error, Form, Options};
 
-pub fn clean(input: &Input, options: &Options) -> Result<Clean, Error> {
+pub fn clean(input: &Input, options: &Options, clean: Clean) -> Result<Clean, Error> {
     let lines = (0..input.lines.len()).map(|line| classify(input.text(line), options)).collect();
     let fixed = matches!(options.form, Form::Fixed { .. });
-    let mut joiner = Joiner { input, lines, fixed, clean: Clean::default(), spacer: Spacer::default() };
+    let mut joiner = Joiner { input, lines, fixed, clean, spacer: Spacer::default() };
     let mut next = 0;
     while next < joiner.lines.len() {
         next = 1 + match joiner.lines[next].kind {

@@ -14,7 +14,7 @@ const DEEPEST_INCLUDE: usize = 200;
 const MOST_BYTES: usize = 512 << 20;
 const MOST_INCLUSIONS: usize = 1_000_000;
 /// The compiler or the runtime supplies these, and they declare nothing that a region can use but procedures.
-const SUPPLIED_INCLUDES: [&str; 2] = ["omp_lib.h", "openacc_lib.h"];
+const SUPPLIED_INCLUDES: [&str; 3] = ["accel_lib.h", "omp_lib.h", "openacc_lib.h"];
 
 #[derive(Debug, Default)]
 pub struct Input {

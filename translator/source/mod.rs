@@ -10,6 +10,7 @@ mod fortran;
 mod layout;
 mod lines;
 mod macros;
+mod openmp;
 mod places;
 mod rows;
 mod spacing;
@@ -77,6 +78,24 @@ pub struct Options {
     pub kinds: DefaultKinds,
     /// Whether `!$` lines are code, as under `-fopenmp`.
     pub openmp: bool,
+    /// Whether a file with both kinds of offload directive is read for OpenMP's.
+    pub prefers_openmp: bool,
+    /// `None` leaves it to the accesses.
+    pub pgi_bounds: Option<PgiBounds>,
+}
+
+/// What follows the colon of a C subarray in a directive of the PGI Accelerator model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PgiBounds {
+    Last,
+    Length,
+}
+
+impl Options {
+    pub fn new(form: Form) -> Options {
+        let (include_dirs, kinds) = Default::default();
+        Options { form, preprocess: false, include_dirs, kinds, openmp: false, prefers_openmp: false, pgi_bounds: None }
+    }
 }
 
 /// The file system and the user's preprocessor.
@@ -119,6 +138,8 @@ pub struct Source {
     pub text: String,
     /// In order. Byte `k` of a directive's text stands for byte `range.start + k` of the clean text.
     pub directives: Vec<Extract>,
+    /// Whether the directives are OpenMP's. Those that host code may have too are then also among the pragmas.
+    pub reads_openmp: bool,
     /// OpenMP directives and all other pragmas, in order. Their text starts with `omp`, `pack` or the like.
     pub pragmas: Vec<Extract>,
     /// In order. One that ends a line of code comes before that code, unless the code closes a block.
@@ -140,11 +161,18 @@ pub struct Error {
 impl Source {
     pub fn load(path: &Path, options: &Options, files: &dyn Files) -> Result<Source, Error> {
         let input = lines::read(path, options, files)?;
-        let clean = match options.form {
-            Form::C => c::clean(&input)?,
-            _ => fortran::clean(&input, options)?,
+        let read = |input: lines::Input, reads_openmp| {
+            let clean = match options.form {
+                Form::C => c::clean(&input, clean::Clean::new(reads_openmp))?,
+                _ => fortran::clean(&input, options, clean::Clean::new(reads_openmp))?,
+            };
+            Ok(clean.finish(input, options))
         };
-        Ok(clean.finish(input, options))
+        let source = read(input, false)?;
+        if source.unread_offload().is_some() && (source.directives.is_empty() || options.prefers_openmp) {
+            return read(source.input, true);
+        }
+        Ok(source)
     }
 
     /// A source of this text, as if it were the file `name`, with no preprocessor. The extension gives the form.
@@ -167,9 +195,8 @@ impl Source {
             Some("f" | "for") => Form::Fixed { columns: Some(72) },
             _ => Form::Free { columns: Some(132) },
         };
-        let kinds = DefaultKinds::default();
-        let options = Options { form, preprocess: false, include_dirs: Vec::new(), kinds, openmp: false };
-        Source::load(Path::new(name), &options, &Text(Path::new(name), text)).expect("the text is well formed")
+        Source::load(Path::new(name), &Options::new(form), &Text(Path::new(name), text))
+            .expect("the text is well formed")
     }
 
     /// The stretches of the clean text that come from system headers, in order.
@@ -213,7 +240,7 @@ pub fn line_marker(form: Form, path: &Path, number: u32) -> String {
 /// Whether the bytes of a file may hold a directive. Includes and macros may bring in others.
 pub fn may_hold_directives(bytes: &[u8]) -> bool {
     // UTF-16 hides its directives, so it is passed on to be refused.
-    const PATTERN: &str = r#"(?i-u)\$acc|(pragma|["(]|\*/)[\s\\]*acc\b|omp\s+(declare\s+)?target|^(\xff\xfe|\xfe\xff)"#;
+    const PATTERN: &str = r#"(?i-u)\$acc|(pragma|["(]|\*/)[\s\\]*acc\b|omp[\s\\&]+((\S?\$omp&?|begin|declare)[\s\\&]*)*target|\$omp.*(shared_memory|:\s*target)|omp\s+(requires|metadirective)|^(\xff\xfe|\xfe\xff)"#;
     static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| Regex::new(PATTERN).unwrap());
     DIRECTIVE.is_match(bytes)
 }

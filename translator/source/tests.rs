@@ -20,7 +20,14 @@ const FREE: Form = Form::Free { columns: Some(132) };
 
 fn load(form: Form, files: &[(&str, &[u8])], output: Option<Result<&str, &str>>) -> Result<Source, Error> {
     let kinds = DefaultKinds::default();
-    let options = Options { form, preprocess: output.is_some(), include_dirs: vec!["inc".into()], kinds, openmp: true };
+    let options = Options {
+        form,
+        preprocess: output.is_some(),
+        include_dirs: vec!["inc".into()],
+        kinds,
+        openmp: true,
+        ..Options::new(form)
+    };
     Source::load(Path::new(files[0].0), &options, &Memory(files.iter().copied().collect(), output.unwrap_or(Ok(""))))
 }
 

@@ -44,6 +44,8 @@ class Directive {
   void attach(const char* name, HostData data);
   void detach(const char* name, HostData data);
   void release(const char* name, HostData data);
+  // The clause before this call copies or releases its data however many others hold it.
+  void always();
   void update_host(const char* name, HostData data);
   void update_device(const char* name, HostData data);
   // Linked data gets its device copy from a later data clause.

@@ -2,6 +2,7 @@
 #include "access.cpp"
 #include "api_data.cpp"
 #include "api_fortran.cpp"
+#include "api_openmp.cpp"
 #include "api_queues.cpp"
 #include "attachments.cpp"
 #include "construct.cpp"

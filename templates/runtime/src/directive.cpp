@@ -108,6 +108,13 @@ void Directive::detach(const char* name, HostData data) {
 void Directive::release(const char* name, HostData data) {
   add_clause(*construct_, name, data, Action::release);
 }
+void Directive::always() {
+  auto& items = construct_->items;
+  for (auto item = items.rbegin(); item != items.rend(); ++item) {
+    item->always = true;
+    if (!item->is_row) break;
+  }
+}
 void Directive::update_host(const char* name, HostData data) {
   add_clause(*construct_, name, data, Action::update_host);
 }

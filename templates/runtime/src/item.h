@@ -33,6 +33,7 @@ struct Item {
   HostData data;  // valid only during the call that collected it
   Action action;
   bool in = false, out = false, zero = false;
+  bool always = false;  // copied or released whatever the reference counts
 
   Extent extent = Extent::empty;
   Section section;

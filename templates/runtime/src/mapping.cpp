@@ -43,6 +43,7 @@ void Construct::map_items(Lifetime lifetime) {
       if (!mapping->host.holds(span)) fail_partly_present(item, *mapping);
       check_pieces(item, *mapping);
       item.mapping = mapping;
+      if (item.always && item.in && !item.holds_rows) upload(item);
     }
   }
   create_mappings(lifetime);
@@ -149,7 +150,7 @@ void Construct::end_unused_mappings() {
   const Item* downloaded = nullptr;
   for (const Item& item : items) {
     if (!item.out || item.holds_rows || item.extent != Extent::known) continue;
-    if (!item.mapping || !item.mapping->ending) continue;
+    if (!item.mapping || !(item.mapping->ending || item.always)) continue;
     const bool repeats = downloaded && downloaded->section.contiguous() &&
                          downloaded->section.span().holds(item.section.span());
     if (!repeats) download(*(downloaded = &item));
@@ -203,7 +204,8 @@ void Construct::exit_items() {
     if (!item.mapping) continue;
     // Deleting a whole variable deletes each piece of it that is present.
     for (Mapping* mapping = item.mapping; mapping;) {
-      mapping->dynamic = finalize ? 0 : std::max(mapping->dynamic - 1, 0L);
+      const bool drops_all = finalize || (item.always && item.action == Action::release);
+      mapping->dynamic = drops_all ? 0 : std::max(mapping->dynamic - 1, 0L);
       note_if_unused(*mapping);
       const Span rest = {mapping->host.end, item.section.span().end};
       mapping = rest.bytes() > 0 ? device->table.overlapping(rest) : nullptr;

@@ -4,6 +4,7 @@ pub mod check;
 pub mod diff;
 pub mod doctor;
 pub mod explain;
+pub mod manual;
 pub mod rules;
 pub mod translate;
 pub mod verify;

@@ -66,13 +66,16 @@ pub struct Entry {
 impl Entry {
     fn new(file: &Arc<File>, outcome: Outcome, target: Target, wants_reviews: bool) -> Entry {
         let starts_region = |text: &str| {
-            ["parallel", "kernels", "serial"].iter().any(|word| text.trim_start().to_lowercase().starts_with(word))
+            let solid = text.replace(' ', "").to_lowercase();
+            let starts = |words: &[&str]| words.iter().any(|word| solid.starts_with(word));
+            starts(&["parallel", "kernels", "serial", "region", "target"])
+                && !starts(&["targetdata", "targetenter", "targetexit", "targetupdate"])
         };
         let regions = outcome.source.iter().flat_map(|source| {
             source
                 .directives
                 .iter()
-                .filter(|directive| starts_region(&directive.text))
+                .filter(|directive| starts_region(&directive.text) && !source.is_shared(directive))
                 .map(|directive| source.place(directive.range.clone()))
         });
         let mut entry = Entry {

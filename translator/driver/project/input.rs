@@ -164,6 +164,14 @@ impl Input {
             || self.switch("-cpp", &["-nocpp", "-fpreprocessed"]).unwrap_or(self.dialect.ends_with("cpp-input"))
     }
 
+    /// The value of a macro on the command line. Settings travel as macros because every build system passes those on.
+    fn setting(&self, name: &str) -> Option<&str> {
+        let definitions =
+            self.flags.iter().rev().filter(|flag| flag.name == "-D").filter_map(|flag| flag.value.as_deref());
+        let mut pairs = definitions.map(|definition| definition.split_once('=').unwrap_or((definition, "1")));
+        pairs.find(|(defined, _)| *defined == name).map(|(_, value)| value)
+    }
+
     fn options(&self, runtime: &Path) -> source::Options {
         let has = |name| self.switch(name, &[]).is_some();
         let real = if has("-fdefault-real-8") { 8 } else { 4 };
@@ -177,6 +185,12 @@ impl Input {
                 double: if has("-fdefault-double-8") { 8 } else { 2 * real },
             },
             openmp: self.switch("-fopenmp", &["-fno-openmp"]).unwrap_or(false),
+            prefers_openmp: self.setting("ACCPORT_PREFER_OPENMP").is_some_and(|value| value != "0"),
+            pgi_bounds: match self.setting("ACCPORT_PGI_BOUNDS") {
+                Some("last") => Some(source::PgiBounds::Last),
+                Some("length") => Some(source::PgiBounds::Length),
+                _ => None,
+            },
         }
     }
 

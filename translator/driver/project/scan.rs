@@ -135,7 +135,8 @@ impl Summary {
         if form == Form::C {
             self.add_c(text);
         } else {
-            self.has_declare |= contains("$acc") && contains("declare");
+            self.has_declare |= contains("$acc") && (contains("declare") || contains("mirror"))
+                || contains("$omp") && contains("declare");
             self.allocates |= contains("allocate") || contains("move_alloc");
             let statements = fortran_statements(&lower, form);
             // A main program needs no `program` statement.

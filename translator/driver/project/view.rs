@@ -16,6 +16,7 @@ use std::sync::Arc;
 /// A search of a whole tree stops after this many files.
 const MOST_FILES_SEARCHED: usize = 20_000;
 const COMPILERS_OWN_MODULES: &[&str] = &[
+    "accel_lib",
     "iso_c_binding",
     "iso_fortran_env",
     "ieee_arithmetic",

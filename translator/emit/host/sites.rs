@@ -25,17 +25,26 @@ pub fn edits(source: &Source, jobs: &[Job], wording: &mut dyn Wording) -> Result
         sites.construct(*job, wording)?;
     }
     let leftovers = source.directives.iter().filter(|directive| !source.is_system(directive.range.start));
-    let comment = |directive: &Extract| vec![Code::Comment(format!("acc {}", directive.text))];
+    let leftovers = leftovers.filter(|directive| !source.is_shared(directive));
+    let comment = |directive: &Extract| vec![comment(source, &directive.text)];
     sites.edits.extend(leftovers.map(|directive| Edit::new(directive.range.clone(), Role::Tidy, comment(directive))));
     Ok(sites.edits)
+}
+
+fn comment(source: &Source, directive: &str) -> Code {
+    Code::Comment(format!("{} {directive}", source.sentinel()))
 }
 
 /// Whether the program may make the host its device, or ask where a region runs.
 fn may_choose_host(source: &Source, jobs: &[Job]) -> bool {
     static ROUTINE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\bacc_(on_device|set_device_type)\b").unwrap());
+        LazyLock::new(|| Regex::new(r"(?i-u)\bacc_(on_device|set_device(_type)?)\b").unwrap());
     let is_declaration = |at: Range<usize>| {
-        source.place(at).file.file_name().is_some_and(|name| name == "openacc.h" || name == "openacc_lib.h")
+        source
+            .place(at)
+            .file
+            .file_name()
+            .is_some_and(|name| name == "openacc.h" || name == "accel.h" || name == "openacc_lib.h")
     };
     let sets_type =
         |job: &Job| matches!(&job.construct.kind, ConstructKind::Set { device, .. } if !device.types.is_empty());
@@ -107,14 +116,17 @@ impl Sites<'_> {
     }
 
     fn begin(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
-        let comment = Code::Comment(format!("acc {}", job.construct.text));
-        let code = [comment].into_iter().chain(self.preamble.drain(..)).chain(glue).collect();
+        let code = [comment(self.source, &job.construct.text)]
+            .into_iter()
+            .chain(self.preamble.drain(..))
+            .chain(glue)
+            .collect();
         self.push(job, site, Role::Begin, code);
     }
 
     fn end(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
-        let comment = within(&self.source.directives, &site.replaced).last();
-        let comment = comment.map(|directive| Code::Comment(format!("acc {}", directive.text)));
+        let directive = within(&self.source.directives, &site.replaced).last();
+        let comment = directive.map(|directive| comment(self.source, &directive.text));
         self.push(job, site, Role::End, comment.into_iter().chain(glue).collect());
     }
 
@@ -165,7 +177,9 @@ impl Sites<'_> {
         }
         let has_own_team = dropped.iter().any(|pragma| says(pragma, &["parallel", "teams"]));
         let shared = dropped.iter().find(|pragma| says(pragma, &["do", "for"]));
-        if let Some(pragma) = shared.filter(|_| self.source.options.openmp && !has_own_team) {
+        if let Some(pragma) =
+            shared.filter(|_| self.source.options.openmp && !self.source.reads_openmp && !has_own_team)
+        {
             let message = "this shares a loop among OpenMP threads, each of which would run the whole OpenACC region";
             let error = Diagnostic::error("unsupported-dialect", &self.source.place(pragma.range.clone()), message);
             return Err(error.help("compile this file without OpenMP, or keep only one of the two directives"));

@@ -211,7 +211,8 @@ impl Splicer<'_> {
     fn is_where_it_was_written(&self, chunk: &Chunk) -> bool {
         let may_give_directive = |row: &Row| {
             let line = String::from_utf8_lossy(self.source.files()[row.file].code_line(row.number));
-            line.to_ascii_lowercase().contains("acc") || words(&line).any(|word| self.source.macros().knows(word))
+            line.to_ascii_lowercase().contains(self.source.sentinel())
+                || words(&line).any(|word| self.source.macros().knows(word))
         };
         within(&self.source.directives, &chunk.text).is_empty()
             || self.rows.rows[chunk.rows.clone()].iter().any(may_give_directive)

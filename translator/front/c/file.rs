@@ -62,6 +62,9 @@ impl<'a> File<'a> {
             source,
         };
         file.find_routines();
+        if file.source.reads_openmp {
+            file.fit_declare_targets();
+        }
         file.declared = file.declared_names();
         file
     }

@@ -1,5 +1,6 @@
 //! Lowers C. Only functions that hold directives, and what they name, are parsed and given types.
 
+mod declare_target;
 mod expr;
 mod file;
 mod host;

@@ -31,7 +31,13 @@ pub fn apply(on: Name, clause: &Clause, all: &mut Clauses) -> Result<(), Diagnos
     if let Some(action) = data_action(on, name) {
         let mut argument = required(clause)?;
         let zero = modifier(name, &mut argument)? == Some("zero");
-        all.data.extend(list(name, argument)?.iter().map(|item| DataEntry { action, zero, item: item.fragment() }));
+        let always = on != Name::Update && super::pgi::is_update(clause.keyword);
+        all.data.extend(list(name, argument)?.iter().map(|item| DataEntry {
+            action,
+            zero,
+            always,
+            item: item.fragment(),
+        }));
         return Ok(());
     }
     match name {
@@ -104,7 +110,7 @@ fn data_action(on: Name, name: &str) -> Option<DataAction> {
     })
 }
 
-fn required<'a>(clause: &Clause<'a>) -> Result<Text<'a>, Diagnostic> {
+pub fn required<'a>(clause: &Clause<'a>) -> Result<Text<'a>, Diagnostic> {
     clause
         .argument
         .ok_or_else(|| clause.keyword.malformed(format!("`{}` needs an argument in parentheses", clause.name)))

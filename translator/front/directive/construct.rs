@@ -30,12 +30,11 @@ pub fn construct(directive: &Directive, scope: &mut dyn Scope) -> Result<Constru
     };
     let mut data = Vec::new();
     for entry in &clauses.data {
-        data.extend(
-            scope
-                .data_items(&entry.item, entry.action)?
-                .into_iter()
-                .map(|item| ir::DataItem { zero: entry.zero, ..item }),
-        );
+        data.extend(scope.data_items(&entry.item, entry.action)?.into_iter().map(|item| ir::DataItem {
+            zero: entry.zero,
+            always: entry.always,
+            ..item
+        }));
     }
     Ok(Construct {
         kind,

@@ -9,7 +9,9 @@ mod construct;
 mod legality;
 mod loops;
 mod model;
+mod openmp;
 mod parse;
+mod pgi;
 mod scan;
 mod table;
 #[cfg(test)]
@@ -19,7 +21,9 @@ pub use atomic::atomic;
 pub use construct::{check_jumps, construct};
 pub use loops::{attach, fit_nests, loop_directive};
 pub use model::*;
-pub use parse::{openmp_offload, parse};
+pub use openmp::{advise_in_openmp, settle_scalars, unread_offload};
+pub use parse::parse;
+pub use pgi::{declares, settle_bounds};
 
 use crate::ir::{DataAction, DataItem, Diagnostic, Expr, Unit, Variable};
 

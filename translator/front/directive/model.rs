@@ -1,12 +1,17 @@
 //! A directive as it is written, whatever its language or dialect.
 
+use super::scan::Text;
 use crate::ir::{DataAction, DefaultData, Diagnostic, Language, LoopOrder, Place};
 use crate::ir::{ReductionOp, RegionKind, RoutineLevel};
+use crate::source::Extract;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
 pub struct Directive {
     pub name: Name,
+    pub dialect: Dialect,
+    /// The name in that dialect.
+    pub spelling: String,
     /// Fortran's `end parallel` and the like.
     pub is_end: bool,
     pub language: Language,
@@ -21,6 +26,15 @@ pub struct Directive {
     pub clauses: Clauses,
     /// An error has been reported, and clauses may be missing.
     pub broken: bool,
+    /// Why device code cannot have this directive, which host code may. Its name is then `Cache`.
+    pub refusal: Option<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    OpenAcc,
+    OpenMp,
+    Pgi,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +111,8 @@ pub struct Clauses {
 pub struct DataEntry {
     pub action: DataAction,
     pub zero: bool,
+    /// As in [`crate::ir::DataItem`].
+    pub always: bool,
     pub item: Fragment,
 }
 
@@ -174,10 +190,38 @@ impl Name {
 }
 
 impl Directive {
+    /// With no clauses yet.
+    pub(super) fn new(name: Name, dialect: Dialect, whole: Text, extract: &Extract) -> Directive {
+        Directive {
+            name,
+            dialect,
+            spelling: name.spelling().into(),
+            is_end: false,
+            language: whole.source.options.form.language(),
+            range: extract.range.clone(),
+            place: whole.place(),
+            text: whole.text.into(),
+            subject: None,
+            clauses: Clauses::default(),
+            broken: false,
+            refusal: None,
+        }
+    }
+
+    /// Whether a directive with no effect may stand in device code.
+    pub fn check_on_device(&self) -> Result<(), Diagnostic> {
+        self.refusal.clone().map_or(Ok(()), Err)
+    }
+
     /// Whether this is the end directive of `start`. `end parallel` may close `parallel loop`.
     pub fn closes(&self, start: &Directive) -> bool {
         let lenient = matches!((self.name, start.name), (Name::Compute(end), Name::Combined(kind)) if end == kind);
-        self.is_end && !start.is_end && (self.name == start.name || lenient)
+        let is_same = if self.dialect == Dialect::OpenMp {
+            self.spelling == start.spelling
+        } else {
+            self.name == start.name || lenient
+        };
+        self.is_end && !start.is_end && is_same
     }
 
     /// The level of a `routine` directive; `seq` where it names none.
@@ -203,7 +247,7 @@ impl Directive {
     /// An error that reads "`loop` directive WHY", where `why` is, say, "is not followed by a loop".
     pub fn misplaced(&self, why: &str) -> Diagnostic {
         let end = if self.is_end { "end " } else { "" };
-        let message = format!("`{end}{}` directive {why}", self.name.spelling());
+        let message = format!("`{end}{}` directive {why}", self.spelling);
         Diagnostic::error("misplaced-directive", &self.place, message)
     }
 }

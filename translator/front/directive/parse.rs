@@ -2,10 +2,10 @@
 
 use super::scan::Text;
 use super::table::{self, CLAUSE_NAMES, NAMES, TABLE};
-use super::{Clauses, Directive, Name, clauses, legality};
+use super::{Dialect, Directive, Name, clauses, legality, openmp, pgi};
 use crate::front::DeviceType;
 use crate::ir::Diagnostic;
-use crate::source::{Extract, Language, Source, words};
+use crate::source::{Extract, Language, Source};
 
 /// A clause as it is written, under its modern name.
 #[derive(Clone, Copy)]
@@ -19,20 +19,11 @@ pub struct Clause<'a> {
 
 /// `None` if not even the name is understood. After any other error the directive is `broken`.
 pub fn parse(source: &Source, extract: &Extract, device: DeviceType, found: &mut Vec<Diagnostic>) -> Option<Directive> {
-    let whole = Text { source, text: &extract.text, offset: extract.range.start }.trimmed();
-    let mut rest = whole;
-    let (name, is_end) = take_name(&mut rest).map_err(|error| found.push(error)).ok()?;
-    let mut directive = Directive {
-        name,
-        is_end,
-        language: source.options.form.language(),
-        range: extract.range.clone(),
-        place: whole.place(),
-        text: whole.text.into(),
-        subject: None,
-        clauses: Clauses::default(),
-        broken: false,
-    };
+    if source.reads_openmp {
+        return Some(openmp::parse(source, extract, found));
+    }
+    let mut rest = Text::of(source, extract);
+    let mut directive = take_name(&mut rest, extract, found).map_err(|error| found.push(error)).ok()?;
     let known = found.len();
     if let Err(error) = read_clauses(&mut directive, rest, device, found) {
         found.push(error);
@@ -45,10 +36,11 @@ fn starts_clause(rest: Text) -> bool {
     rest.ignores_blanks() && CLAUSE_NAMES.iter().any(|name| rest.length_of(name).is_some())
 }
 
-fn take_name(rest: &mut Text) -> Result<(Name, bool), Diagnostic> {
+fn take_name(rest: &mut Text, extract: &Extract, found: &mut Vec<Diagnostic>) -> Result<Directive, Diagnostic> {
     let whole = *rest;
     let is_end = rest.source.options.form.language() == Language::Fortran
         && rest.keyword(["end"].into_iter(), &|_| true).is_some();
+    let from_name = *rest;
     let spellings = || NAMES.iter().map(|name| name.spelling());
     let Some((spelling, written)) =
         rest.keyword(spellings().chain(TABLE.pgi.directives.keys().map(String::as_str)), &starts_clause)
@@ -67,8 +59,12 @@ fn take_name(rest: &mut Text) -> Result<(Name, bool), Diagnostic> {
             table::nearest(&format!("{} {}", word.text, next.text), spellings().filter(|name| name.contains(' ')));
         return Err(suggest(error, table::nearest(word.text, spellings()).or(two_words)));
     };
-    let Some(name) = NAMES.into_iter().find(|name| name.spelling() == spelling) else {
-        return Err(pgi_spelling(written, &TABLE.pgi.directives[spelling]));
+    let (name, dialect) = match pgi::directive(spelling, written, rest, from_name) {
+        Some((name, note)) => {
+            found.extend((!is_end).then_some(note));
+            (name, Dialect::Pgi)
+        }
+        None => (NAMES.into_iter().find(|name| name.spelling() == spelling).unwrap_or(Name::Cache), Dialect::OpenAcc),
     };
     if is_end && !name.takes_block() && !name.takes_loop() && name != Name::Atomic {
         return Err(Diagnostic::error(
@@ -77,16 +73,11 @@ fn take_name(rest: &mut Text) -> Result<(Name, bool), Diagnostic> {
             format!("`{spelling}` has no end directive"),
         ));
     }
-    Ok((name, is_end))
+    Ok(Directive { is_end, spelling: spelling.into(), ..Directive::new(name, dialect, whole, extract) })
 }
 
 pub fn suggest(error: Diagnostic, nearest: Option<&str>) -> Diagnostic {
     nearest.into_iter().fold(error, |error, name| error.help(format!("did you mean `{name}`?")))
-}
-
-fn pgi_spelling(written: Text, modern: &str) -> Diagnostic {
-    let message = format!("`{}` belongs to the PGI Accelerator model, which accport does not translate", written.text);
-    Diagnostic::error("unsupported-dialect", &written.place(), message).help(format!("OpenACC has `{modern}`"))
 }
 
 fn read_clauses(
@@ -121,7 +112,8 @@ fn read_clauses(
         if rest.is_empty() {
             break;
         }
-        written.extend(take_clause(&mut rest, directive.name, found)?);
+        let clause = take_clause(&mut rest, directive.name, found)?;
+        written.extend(clause.and_then(|clause| pgi::clause(directive, clause, found)));
     }
     if found.len() == known {
         found.extend(legality::missing_clause(directive, &written));
@@ -160,24 +152,5 @@ fn take_clause<'a>(
         found.push(suggest(error, nearest.or_else(|| table::nearest(keyword.text, CLAUSE_NAMES.iter().copied()))));
         return Ok(None);
     };
-    if let Some(modern) = TABLE.pgi.clauses.get(name) {
-        found.push(pgi_spelling(keyword, modern));
-        return Ok(None);
-    }
     Ok(Some(Clause { name: TABLE.spellings.get(name).map_or(name, String::as_str), keyword, index, argument }))
-}
-
-/// OpenMP's offload directives would be left on the host in silence, unless OpenACC's stand in for them.
-pub fn openmp_offload(source: &Source) -> Option<Diagnostic> {
-    if !source.options.openmp || !source.directives.is_empty() {
-        return None;
-    }
-    let is_target = |pragma: &&Extract| {
-        let mut words = words(&pragma.text);
-        words.next() == Some("omp") && words.next().is_some_and(|word| word.eq_ignore_ascii_case("target"))
-    };
-    let first = source.pragmas.iter().filter(is_target).find(|pragma| !source.is_system(pragma.range.start))?;
-    let message = "accport does not translate OpenMP `target` directives";
-    let error = Diagnostic::error("unsupported-dialect", &source.place(first.range.clone()), message);
-    Some(error.help("write the region in OpenACC, or compile this file without accport to run it on the host"))
 }

@@ -2,7 +2,7 @@
 
 use super::Fragment;
 use crate::ir::{Diagnostic, Place};
-use crate::source::{Form, Source};
+use crate::source::{Extract, Form, Source};
 
 /// A stretch of a directive.
 #[derive(Clone, Copy)]
@@ -18,6 +18,10 @@ fn is_word(c: char) -> bool {
 }
 
 impl<'a> Text<'a> {
+    pub fn of(source: &'a Source, extract: &'a Extract) -> Text<'a> {
+        Text { source, text: &extract.text, offset: extract.range.start }.trimmed()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.text.is_empty()
     }

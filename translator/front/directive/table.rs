@@ -12,7 +12,13 @@ pub static TABLE: LazyLock<Table> =
 /// Every name that a clause has in any dialect.
 pub static CLAUSE_NAMES: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
     let lists = TABLE.directives.values().flat_map(|rules| [&rules.clauses, &rules.per_device, &rules.ignored]);
-    lists.flatten().chain(TABLE.spellings.keys()).chain(TABLE.pgi.clauses.keys()).map(String::as_str).collect()
+    lists
+        .flatten()
+        .chain(TABLE.spellings.keys())
+        .chain(TABLE.pgi.clauses.keys())
+        .chain(&TABLE.pgi.hints)
+        .map(String::as_str)
+        .collect()
 });
 
 pub const NAMES: [Name; 20] = {
@@ -47,7 +53,8 @@ pub struct Table {
     pub spellings: BTreeMap<String, String>,
     pub modifiers: BTreeMap<String, Vec<String>>,
     directives: BTreeMap<String, Rules>,
-    pub pgi: Dialect,
+    pub pgi: Pgi,
+    pub openmp: OpenMp,
 }
 
 #[derive(Default, Deserialize)]
@@ -60,10 +67,18 @@ pub struct Rules {
     pub needs: Vec<String>,
 }
 
-/// From a dialect's spellings to OpenACC's.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Dialect {
+pub struct OpenMp {
+    pub hints: Vec<String>,
+    pub clauses: BTreeMap<String, Vec<String>>,
+}
+
+/// From the older spellings to OpenACC's.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pgi {
+    pub hints: Vec<String>,
     pub directives: BTreeMap<String, String>,
     pub clauses: BTreeMap<String, String>,
 }

@@ -217,6 +217,7 @@ impl Scope for Lowerer<'_> {
         Ok(vec![DataItem {
             action,
             zero: false,
+            always: false,
             place: text.place.clone(),
             text: text.text.clone(),
             host,

@@ -161,6 +161,7 @@ impl Lowerer<'_> {
     pub(super) fn file_directive(&mut self, directive: &Directive, device_pointers: &mut Vec<DataItem>) -> Lowered<()> {
         match directive.name {
             Name::Declare if !directive.broken => {}
+            _ if directive.broken => return Ok(()),
             Name::Declare | Name::Routine => return Ok(()),
             _ => return Err(directive.misplaced("is outside any function")),
         }

@@ -76,7 +76,7 @@ impl Lowerer<'_> {
         if acts_on_host(directive) {
             self.diagnostics
                 .push(invalid(&directive.place, "the statement that holds this directive cannot be parsed"));
-        } else if directive.name == Name::Loop && !is_routine {
+        } else if directive.name == Name::Loop && !is_routine && !file.source.reads_openmp {
             let error = directive.misplaced("is outside any compute construct");
             self.diagnostics.push(error.help("write `parallel loop`, or give the function a `routine` directive"));
         }

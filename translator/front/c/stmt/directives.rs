@@ -24,7 +24,7 @@ impl Lowerer<'_> {
             length.map(|length| rest.split_at(length))
         };
         match directive.name {
-            Name::Cache | Name::Routine => Ok(rest),
+            Name::Cache | Name::Routine => directive.check_on_device().map(|()| rest),
             Name::Loop => covered().and_then(|(own, rest)| self.directed_loop(directive, own).map(|()| rest)),
             Name::Atomic => covered().and_then(|(own, rest)| self.atomic(directive, own).map(|()| rest)),
             _ => Err(directive.misplaced("is not allowed in device code")),

@@ -14,6 +14,8 @@ pub struct Item {
     pub tokens: Range<usize>,
     /// The token of the first name that it declares.
     pub name: Option<usize>,
+    /// The tokens of the variables that it declares.
+    pub variables: Vec<usize>,
     pub is_static: bool,
     pub is_extern: bool,
 }
@@ -56,7 +58,14 @@ impl Outline {
     fn item(&mut self, tokens: &Tokens, start: usize) -> Item {
         if let Some(directive) = tokens.directive(start) {
             let kind = ItemKind::Directive(directive);
-            return Item { kind, tokens: start..start + 1, name: None, is_static: false, is_extern: false };
+            return Item {
+                kind,
+                tokens: start..start + 1,
+                name: None,
+                variables: Vec::new(),
+                is_static: false,
+                is_extern: false,
+            };
         }
         let scanned = scan::declaration(tokens, start, false, &|name| self.is_type(name));
         let is_typedef = scanned.has(tokens, "typedef");
@@ -70,8 +79,11 @@ impl Outline {
             (true, _) => ItemKind::Prototype,
             (false, _) => ItemKind::Declaration,
         };
+        let variables =
+            scanned.declarators.iter().filter(|one| !is_typedef && scan::parameter_list(tokens, one).is_none());
         Item {
             kind,
+            variables: variables.filter_map(|declarator| declarator.name).collect(),
             tokens: start..tokens.after(stop).min(tokens.len()),
             name: scanned.declarators[0].name,
             is_static: scanned.has(tokens, "static"),

@@ -92,6 +92,9 @@ impl<'a> Lowering<'a> {
     /// A procedure that cannot be called is reported before any fault in its arguments.
     fn invoke(&mut self, name: Text<'a>, actuals: Lowered<Vec<Actual<'a>>>, text: Text<'a>) -> Lowered<Option<Value>> {
         let lower = name.lower();
+        if lower == "omp_is_initial_device" && !self.is_for_host {
+            return Ok(Some(crate::ir::Expr::int(0, crate::ir::Type::Bool, &text.place()).into()));
+        }
         let is_ours = lower == "acc_on_device";
         let is_generic = !self.names.find(self.scope, Space::Generic, &lower).homes.is_empty();
         if is_generic

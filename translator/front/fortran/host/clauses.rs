@@ -153,7 +153,16 @@ impl<'a> Lowering<'a> {
             }
         }
         let symbol = root.and_then(|root| root.as_variable());
-        Ok(Some(DataItem { action, zero: false, place: text.place(), text: text.to_string(), host, symbol, variable }))
+        Ok(Some(DataItem {
+            action,
+            zero: false,
+            always: false,
+            place: text.place(),
+            text: text.to_string(),
+            host,
+            symbol,
+            variable,
+        }))
     }
 
     fn is_whole_array(&mut self, designator: &Syntax<'a>) -> bool {

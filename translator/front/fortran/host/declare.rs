@@ -87,14 +87,14 @@ impl<'a> Lowering<'a> {
         };
         let first = unit.body.iter().position(|node| !is_passed(self, node));
         let lines = unit.body[..first.unwrap_or(unit.body.len())].iter().map(|node| node.line);
-        let is_declare = |line: &Line| line.keyword == Keyword::Directive && line.text.starts("declare");
         walk.declarations.lines =
-            lines.filter(is_declare).filter(|_| unit.header.kind != UnitKind::BlockData).collect();
+            lines.filter(Line::is_declare).filter(|_| unit.header.kind != UnitKind::BlockData).collect();
         let mut merged: Option<Construct> = None;
         for line in walk.declarations.lines.clone() {
-            let lowered = self
-                .directive(&line)
-                .and_then(|directive| directive::construct(&directive, &mut self.clauses(line.text.source)));
+            let lowered = self.directive(&line).and_then(|mut directive| {
+                self.scope.fit_declare_target(&mut directive)?;
+                directive::construct(&directive, &mut self.clauses(line.text.source))
+            });
             match (self.report(lowered), &mut merged) {
                 (Some(construct), Some(merged)) => merged.data.extend(construct.data),
                 (construct, None) => merged = construct,

@@ -12,7 +12,7 @@ pub use implicit::introduce;
 use super::names::{Entity, Scope, ScopeKind};
 use super::syntax::{Keyword, Line, Node, ProgramUnit, Text, UnitKind};
 use super::{Lowered, Lowering};
-use crate::front::directive::{self, Directive, Name};
+use crate::front::directive::{self, Dialect, Directive, Name};
 use crate::ir::{Construct, ConstructKind, Diagnostic, HostEvent, Place, Procedure, Site};
 use events::Step;
 use std::collections::{HashMap, HashSet};
@@ -159,7 +159,8 @@ impl<'a> Lowering<'a> {
             // The host runs a routine as if it had no directives, and one thread needs no atomic operations.
             Name::Atomic | Name::Cache => Ok(()),
             Name::Loop => {
-                walk.orphans.extend((!directive.is_end).then_some(directive.place));
+                let is_orphan = !directive.is_end && directive.dialect != Dialect::OpenMp;
+                walk.orphans.extend(is_orphan.then_some(directive.place));
                 Ok(())
             }
             _ if directive.is_end => match open.pop_if(|last| directive.closes(&last.directive)) {

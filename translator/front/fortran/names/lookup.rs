@@ -21,6 +21,7 @@ const LIBRARY_PREFIXES: &[(&str, &[&str])] = &[
     ("netcdf", &["nf90_"]),
     ("pnetcdf", &["nf90"]),
     ("hdf5", &["h5", "hid_t", "hsize_t", "hssize_t", "haddr_t", "size_t"]),
+    ("accel_lib", &["acc_"]),
     ("omp_lib", &["omp_"]),
     ("openacc", &["acc_"]),
     ("nvtx", &["nvtx"]),
@@ -163,7 +164,9 @@ impl<'a> Names<'a> {
         let in_interfaces =
             nodes.iter().filter(|node| node.line.keyword == Keyword::Interface).flat_map(|node| &node.body);
         for node in nodes.iter().chain(in_interfaces).filter(|node| node.line.is_declarative_directive()) {
-            let Some(directive) = self.directive(&node.line, &mut Vec::new()) else { continue };
+            let Some(mut directive) = self.directive(&node.line, &mut Vec::new()) else { continue };
+            // A fault is reported when the directive is lowered.
+            _ = scope.fit_declare_target(&mut directive);
             for entry in &directive.clauses.data {
                 let item = Text::new(node.line.text.source, &entry.item.text, entry.item.offset);
                 let members = match item.name() {

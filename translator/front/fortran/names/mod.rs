@@ -2,6 +2,7 @@
 
 mod common;
 mod declarations;
+mod declare_target;
 mod lookup;
 mod records;
 mod scope;

@@ -98,7 +98,7 @@ impl<'a> Lowering<'a> {
             Name::Loop | Name::Atomic if directive.is_end => Ok(Vec::new()),
             Name::Loop => self.directed_loop(&directive, line.text.source, rest),
             Name::Atomic => self.atomic(&directive, rest),
-            Name::Cache => Ok(Vec::new()),
+            Name::Cache => directive.check_on_device().map(|()| Vec::new()),
             _ if directive.is_end => Err(directive.misplaced("has nothing to close")),
             _ => Err(directive.misplaced("cannot stand in device code")),
         }

@@ -209,7 +209,13 @@ impl<'a> Line<'a> {
 
     /// Whether this is a directive that may stand among the specifications.
     pub fn is_declarative_directive(&self) -> bool {
-        self.keyword == Directive && (self.text.starts("declare") || self.text.starts("routine"))
+        self.keyword == Directive && (self.is_declare() || self.text.starts("routine"))
+    }
+
+    /// Whether this is a `declare` directive, in any dialect.
+    pub fn is_declare(&self) -> bool {
+        let starts = |word: &str| self.text.starts(word);
+        self.keyword == Directive && (starts("declare") || crate::front::directive::declares(starts))
     }
 }
 
