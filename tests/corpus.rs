@@ -16,7 +16,7 @@ const BUILD: &str = r#"
         *.[fF] | *.[fF]90 | *.for) compiler=$fc linker=$fc ;;
         *) continue ;;
       esac
-      accport wrap --target "$target" --kernel-flags "$kernel_flags" "$compiler" $level -c "$source"
+      accport wrap --target "$target" $mode --kernel-flags "$kernel_flags" "$compiler" $level -c "$source"
     done
     accport wrap --target "$target" "$linker" *.o -o program -lm
 "#;
@@ -31,7 +31,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 fn build(program: &Path, settings: &str) -> Folder {
     let folder = Folder::with(&[]);
     folder
-        .run_with(&format!("fc=gfortran cc=gcc level=-O3 kernel_flags='{STRICT}' {settings}; {BUILD}"), [program])
+        .run_with(&format!("fc=gfortran cc=gcc mode= level=-O3 kernel_flags='{STRICT}' {settings}; {BUILD}"), [program])
         .exits(0);
     folder
 }
@@ -47,6 +47,12 @@ fn on_cpu(program: &Path) {
     prints_ok(&optimised, 32);
     prints_ok(&optimised, 64);
     prints_ok(&build(program, "target=cpu level=-O0"), 32);
+}
+
+/// Three threads leave the shares of most loops unequal.
+fn on_cores(program: &Path) {
+    let run = build(program, "target=cpu mode=--multicore").run("ACCPORT_CPU_THREADS=3 timeout 300 ./program").exits(0);
+    assert_eq!(run.stdout.lines().last().map(str::trim), Some("ok"), "{}", run.stdout);
 }
 
 /// The whole corpus as one tree, built by the makefile that `translate` writes.
@@ -88,6 +94,7 @@ fn main() {
             trials.push(Trial::test(format!("{law}::{name}"), test).with_ignored_flag(is_skipped));
         };
         add("cpu", false, Box::new(on_cpu));
+        add("multicore", false, Box::new(on_cores));
         let settings = llvm.clone().unwrap_or_default();
         add("llvm", llvm.is_none(), Box::new(move |program| prints_ok(&build(program, &settings), 64)));
         let cuda = "target=cuda kernel_flags='-Werror all-warnings'; export ACCPORT_ARCH=sm_90";

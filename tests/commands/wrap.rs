@@ -206,3 +206,34 @@ fn large_common_blocks_stay_apart() {
         folder.run(&format!("{WRAPPERS}; $FC -mcmodel=medium -c *.f90; $FC main.o other.o data.o; ./a.out")).exits(0);
     assert_eq!((&*run.stdout, &*run.stderr), ("  99999 199998 299997\n", ""));
 }
+
+#[test]
+fn multicore_kernels_share_atomics_and_stop_from_any_core() {
+    let program = "program cores
+  integer :: hits(1)
+  complex(8) :: wide(1)
+  hits = 0
+  wide = 0
+  !$acc parallel loop
+  do i = 1, 2000000
+    !$acc atomic
+    hits(1) = hits(1) + 1
+    !$acc atomic
+    wide(1) = wide(1) + (1, 2)
+  end do
+  print '(i0,1x,i0)', hits, nint(aimag(wide))
+  !$acc parallel loop
+  do i = 1, 2000000
+    if (mod(i, 1000) == 0) stop 7
+  end do
+end
+";
+    let folder = Folder::with(&[("cores.f90", program)]);
+    folder.run("accport wrap --target cpu --multicore gfortran cores.f90 -o cores").exits(0);
+    folder
+        .run("ACCPORT_CPU_THREADS=4 ACCPORT_NOTIFY=1 ./cores")
+        .exits(7)
+        .says("2000000 4000000")
+        .says("grid=32 block=1");
+    folder.run("accport wrap --target cuda --multicore gfortran -c cores.f90").exits(2).says("--target cpu");
+}

@@ -79,6 +79,9 @@ pub struct Generation {
     /// Do not fuse multiplications with additions in kernels
     #[arg(long)]
     pub no_fma: bool,
+    /// With --target cpu: run kernels fast on all cores, instead of checking them on an emulated GPU
+    #[arg(long)]
+    pub multicore: bool,
     /// More flags for nvcc, hipcc or the C++ compiler
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     pub kernel_flags: Option<String>,
@@ -98,6 +101,9 @@ impl Generation {
     pub fn target(&self) -> Result<Option<Target>> {
         let implied = |name: &String| if name.starts_with("gfx") { Target::Hip } else { Target::Cuda };
         let target = self.planning.target.or(self.arch.first().map(implied));
+        if self.multicore && target != Some(Target::Cpu) {
+            return Err(Failure::Usage("`--multicore` needs `--target cpu`".into()));
+        }
         match self
             .arch
             .iter()
@@ -113,6 +119,7 @@ impl Generation {
         let is_debug = |flag: &flags::Flag| flag.starts_with(&["-g"]) && flag.name != "-g0";
         Tuning {
             fast_math: self.fast_math || line.requests.fast_math,
+            multicore: self.multicore,
             no_fma: self.no_fma || line.requests.no_fma || line.has(&["-ffp-contract=off"]),
             line_info: line.requests.line_info || line.flags().any(is_debug),
         }

@@ -95,6 +95,28 @@ using Native = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
 template <class T>
 constexpr bool is_wide_integer = std::is_integral_v<T> && sizeof(T) >= 4;
 
+#elif defined(ACCPORT_MULTICORE)
+
+inline bool wide_update_lock;
+
+template <class T, class Change>
+T update_among_cores(T& target, Change change) {
+  T old;
+  if constexpr (is_one_word<T>) {
+    __atomic_load(&target, &old, __ATOMIC_RELAXED);
+    for (T changed = change(old); !__atomic_compare_exchange(&target, &old, &changed, true,
+                                                             __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);) {
+      changed = change(old);
+    }
+  } else {
+    while (__atomic_test_and_set(&wide_update_lock, __ATOMIC_ACQUIRE)) {
+    }
+    old = update_alone(target, change);
+    __atomic_clear(&wide_update_lock, __ATOMIC_RELEASE);
+  }
+  return old;
+}
+
 #endif
 
 }  // namespace detail
@@ -111,17 +133,29 @@ ACCPORT_BOTH T atomic_update(T& target, Change change) {
     }
   }
 #endif
+#ifdef ACCPORT_MULTICORE
+  return detail::update_among_cores(target, change);
+#else
   return detail::update_alone(target, change);
+#endif
 }
 
 template <class T>
 ACCPORT_BOTH T atomic_read(const T& target) {
-#ifdef ACCPORT_GPU_CODE
+#if defined(ACCPORT_GPU_CODE) || defined(ACCPORT_MULTICORE)
   if constexpr (!detail::is_one_word<T>) {
     return atomic_update(const_cast<T&>(target), [](T old) { return old; });
   } else
 #endif
+  {
+#ifdef ACCPORT_MULTICORE
+    T value;
+    __atomic_load(&target, &value, __ATOMIC_ACQUIRE);
+    return value;
+#else
     return detail::load_fresh(&target);
+#endif
+  }
 }
 
 // Uses `instruction` on the target as a `Word` if `condition` says that the hardware has it.

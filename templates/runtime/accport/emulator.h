@@ -1,6 +1,8 @@
 // The cpu target's stand-ins for CUDA's built-in variables and functions.
 #pragma once
 
+#include "accport/qualifiers.h"
+
 namespace accport {
 
 namespace emulator {
@@ -18,18 +20,31 @@ void barrier(unsigned first, unsigned count);
 void shuffle(unsigned first, unsigned count, const void* value, void* result, unsigned long bytes,
              unsigned lane);
 
+struct Stop {
+  const char *message, *name, *site;
+  int status;
+  bool is_failure;
+};
+
+// Ends the program from any core, once the others have left the kernel.
+[[noreturn]] void stop_program(const Stop& stop);
+
 }  // namespace emulator
 
 extern __thread emulator::Index threadIdx, blockIdx, blockDim, gridDim;
 
-inline void __syncthreads() { emulator::barrier(0, blockDim.x * blockDim.y * blockDim.z); }
+inline void __syncthreads() {
+  if (!multicore) emulator::barrier(0, blockDim.x * blockDim.y * blockDim.z);
+}
 
-// Threads of one device never run at the same time, so these need no hardware support.
+// Only multicore blocks run at the same time, and atomicInc orders all that they hand each other.
 inline void __threadfence() {}
 inline void __threadfence_system() {}
 inline unsigned atomicInc(unsigned* counter, unsigned limit) {
-  const unsigned old = *counter;
-  *counter = old >= limit ? 0 : old + 1;
+  unsigned old = __atomic_load_n(counter, __ATOMIC_RELAXED);
+  while (!__atomic_compare_exchange_n(counter, &old, old >= limit ? 0 : old + 1, true,
+                                      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED)) {
+  }
   return old;
 }
 

@@ -147,6 +147,7 @@ void Directive::launch(void (*kernel)(Parameters...), const Launch& launch,
                        Arguments... arguments) {
   static_assert(sizeof...(Parameters) == sizeof...(Arguments), "wrong number of kernel arguments");
   detail::Needs needs;
+  needs.is_multicore = multicore;
   (detail::add_needs(needs, arguments), ...);
   detail::Submission submission(*construct_, reinterpret_cast<const void*>(kernel), launch, needs);
   detail::submit(submission, kernel, detail::resolve(submission, arguments)...);

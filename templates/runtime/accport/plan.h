@@ -32,10 +32,12 @@ constexpr unsigned lock_count = 1024;
 struct Needs {
   long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0;
   int reductions = 0;
+  bool is_multicore = false;
 };
 
 struct Geometry {
   unsigned grid[3], block[3];
+  bool is_multicore = false;
 
   long blocks() const { return long(grid[0]) * grid[1] * grid[2]; }
   long threads() const { return blocks() * block[0] * block[1] * block[2]; }

@@ -61,7 +61,9 @@ ACCPORT_DEVICE void end_thread() { __builtin_amdgcn_endpgm(); }
 #else
 
 inline unsigned warp_size() { return emulator::warp_size; }
-inline void lanes_barrier(Lanes lanes) { emulator::barrier(lanes.first, lanes.count); }
+inline void lanes_barrier(Lanes lanes) {
+  if (!multicore) emulator::barrier(lanes.first, lanes.count);
+}
 
 #endif
 
@@ -70,7 +72,7 @@ template <class T>
 ACCPORT_DEVICE T value_from(Lanes lanes, T value, unsigned lane) {
 #ifdef ACCPORT_CPU
   T result = value;
-  emulator::shuffle(lanes.first, lanes.count, &value, &result, sizeof(T), lane);
+  if (!multicore) emulator::shuffle(lanes.first, lanes.count, &value, &result, sizeof(T), lane);
   return result;
 #else
   unsigned words[(sizeof(T) + 3) / 4] = {};

@@ -5,6 +5,47 @@
 
 namespace accport {
 
+// The order in which blocks take their points. A kernel that starts where the last one ended finds
+// that one's data still in the cache.
+enum class Sweep { forward, backward };
+
+#ifdef ACCPORT_MULTICORE
+
+namespace detail {
+// Counts in the source's own type, which lets the compiler vectorise.
+template <class Index, class Body>
+inline void each_in_part(Range xs, unsigned part, unsigned parts, Body body) {
+  const auto own = share(xs, part, parts);
+  if (own.trip == own.limit) return;
+  if (xs.step != 1) {
+    for (Index x : own) body(x);
+    return;
+  }
+  const Index last = xs.at(own.limit - 1);
+  for (Index x = xs.at(own.trip); x < last; x++) body(x);
+  body(last);
+}
+}  // namespace detail
+
+template <int N, class Index, class Body>
+inline void each_in_team(Range xs, Body body) {
+  detail::each_in_part<Index>(xs, 0, 1, body);
+}
+
+template <int N, class Index, Sweep = Sweep::forward, class Body>
+inline void each_point(Range xs, Body body) {
+  detail::each_in_part<Index>(xs, blockIdx.x, gridDim.x, body);
+}
+
+template <int N, class Index, Sweep = Sweep::forward, class Body>
+inline void each_point(Range xs, Range ys, Body body) {
+  for (Index y : detail::share(ys, blockIdx.y, gridDim.y)) {
+    detail::each_in_part<Index>(xs, blockIdx.x, gridDim.x, [&](Index x) { body(x, y); });
+  }
+}
+
+#else
+
 // Calls `body(x)` for this thread's share of a loop that its team runs, `N` iterations at a time.
 template <int N, class Index, class Body>
 ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
@@ -17,10 +58,6 @@ ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
   ACCPORT_NO_UNROLL
   for (; trip < xs.count; trip += blockDim.x) body(Index(xs.at(trip)));
 }
-
-// The order in which blocks take their points. A kernel that starts where the last one ended finds
-// that one's data still in the cache.
-enum class Sweep { forward, backward };
 
 namespace detail {
 template <Sweep Order>
@@ -71,6 +108,8 @@ ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
     }
   }
 }
+
+#endif
 
 // A launch for each_point(). A small nest needs every thread that it can get.
 inline Launch with_points(Launch launch, int x, int y = 1) {

@@ -12,6 +12,20 @@
 #define __shared__ static thread_local
 #endif
 
+#ifndef ACCPORT_CPU
+#undef ACCPORT_MULTICORE
+#endif
+
+namespace accport {
+// The cpu target's fast mode: a block is one thread with a run of iterations, and cores share the
+// blocks.
+#ifdef ACCPORT_MULTICORE
+constexpr bool multicore = true;
+#else
+constexpr bool multicore = false;
+#endif
+}  // namespace accport
+
 #define ACCPORT_BOTH __host__ __device__ inline
 #define ACCPORT_DEVICE __device__ inline
 

@@ -102,10 +102,37 @@ ACCPORT_BOTH Nest<1 + sizeof...(Inner)> space_of(Range outer, Inner... inner) {
   return {{outer, inner...}, (outer.count * ... * inner.count)};
 }
 
+#ifdef ACCPORT_MULTICORE
+// Consecutive trips, for a range-based for.
+template <class Space>
+struct Stretch {
+  struct End {};
+
+  Space space;
+  unsigned long trip, limit;
+
+  Stretch begin() const { return *this; }
+  End end() const { return {}; }
+  bool operator!=(End) const { return trip < limit; }
+  void operator++() { trip++; }
+  auto operator*() const { return space.at(trip); }
+};
+
+// The trips of one thread among several. A core is fastest on memory that it reads in order.
+template <class Space>
+Stretch<Space> share(Space space, unsigned long thread, unsigned long threads) {
+  const unsigned long count = space.count;
+  if (threads == 1) return {space, 0, count};
+  const unsigned long each = count / threads, more = count % threads;
+  const unsigned long first = thread * each + (thread < more ? thread : more);
+  return {space, first, first + each + (thread < more)};
+}
+#else
 template <class Space>
 ACCPORT_BOTH Share<Space> share(Space space, unsigned long trip, unsigned long stride) {
   return {space, trip, stride};
 }
+#endif
 
 }  // namespace detail
 

@@ -45,6 +45,8 @@ ACCPORT_DEVICE void copy_text(char (&target)[N], const char* text) {
   leave_word(message, name, site, status, is_failure);
   end_thread();
   __builtin_unreachable();
+#elif defined(ACCPORT_MULTICORE)
+  emulator::stop_program({message, name, site, status, is_failure});
 #else
   stop_on_host(message, name, site, status, is_failure);
 #endif

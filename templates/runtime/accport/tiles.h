@@ -24,6 +24,7 @@ ACCPORT_BOTH long patches_along(long count) { return (count + patch_side - 1) / 
 
 // Whether a nest with these trip counts has enough patches, and steps, to gain from them.
 inline bool tiles_pay(long steps, long x, long y, long z = 1) {
+  if (multicore) return false;
   return steps >= detail::slice_steps && x >= 32 && y >= 32 && double(x) * y * z >= detail::least_tiled_points;
 }
 

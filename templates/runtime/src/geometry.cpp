@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "failure.h"
+#include "settings.h"
 
 namespace accport::runtime {
 
@@ -139,10 +140,27 @@ void cap_blocks(Sizes& sizes, long most) {
   }
 }
 
+// Blocks of one thread, cut along the outermost axes. Several for each core even out their work.
+detail::Geometry spread_over_cores(Device& device, const Launch& launch,
+                                   const detail::Needs& needs) {
+  const long bytes = needs.thread_bytes + needs.team_bytes + needs.array_reduction_bytes;
+  long blocks = settings().cpu_threads * (needs.array_reduction_bytes ? 1 : 8);
+  if (bytes) blocks = std::clamp(device.scratch_budget() / bytes, 1L, blocks);
+  detail::Geometry geometry = {{1, 1, 1}, {1, 1, 1}, true};
+  for (int axis = launch.kind == Launch::Kind::grid ? 2 : 0; axis >= 0; axis--) {
+    geometry.grid[axis] = std::clamp(launch.trips[axis], 1L, blocks);
+    blocks /= geometry.grid[axis];
+  }
+  if (launch.exact_teams >> 31) fail("%ld gangs are too many", launch.exact_teams);
+  if (launch.exact_teams) geometry.grid[0] = launch.exact_teams;
+  return geometry;
+}
+
 }  // namespace
 
 detail::Geometry choose_geometry(Device& device, const void* kernel, const Launch& launch,
                                  const detail::Needs& needs) {
+  if (needs.is_multicore) return spread_over_cores(device, launch, needs);
   const bool is_grid = launch.kind == Launch::Kind::grid;
   const long most_threads = affordable_threads(device, needs);
   long most_teams = needs.team_bytes ? device.scratch_budget() / needs.team_bytes : unlimited;

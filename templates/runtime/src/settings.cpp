@@ -60,6 +60,8 @@ Settings read_settings() {
   read.stack_bytes = (number_from_environment("ACCPORT_STACK_BYTES", 16 << 10) + 15) / 16 * 16;
   read.copy_threads = std::clamp(
       number_from_environment("ACCPORT_COPY_THREADS", std::min(own_cores(), 12L)), 1L, 64L);
+  read.cpu_threads =
+      std::clamp(number_from_environment("ACCPORT_CPU_THREADS", own_cores()), 1L, 1024L);
   return read;
 }
 

@@ -12,7 +12,7 @@ struct Settings {
   long local_rank;
   long pool_bytes;
   long stack_bytes;
-  long copy_threads;
+  long copy_threads, cpu_threads;
 };
 
 const Settings& settings();

@@ -22,6 +22,7 @@ pub struct Tuning {
     pub fast_math: bool,
     pub no_fma: bool,
     pub line_info: bool,
+    pub multicore: bool,
 }
 
 impl fmt::Display for Target {
@@ -58,6 +59,9 @@ impl Target {
         if tuning.fast_math {
             // Reductions start from infinities.
             flags.extend(if is_cuda { vec!["--use_fast_math"] } else { vec!["-ffast-math", "-fno-finite-math-only"] });
+        }
+        if tuning.multicore && self == Target::Cpu {
+            flags.extend(["-DACCPORT_MULTICORE", "-O3"]);
         }
         if tuning.no_fma {
             flags.push(if is_cuda { "-fmad=false" } else { "-ffp-contract=off" });

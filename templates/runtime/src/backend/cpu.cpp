@@ -10,6 +10,7 @@
 #include "../failure.h"
 #include "../settings.h"
 #include "../trace.h"
+#include "cores.cpp"
 #include "fibers.cpp"
 
 namespace accport::backend {
@@ -121,6 +122,7 @@ int resident_blocks(const void*, int) { return 2; }
 
 void launch(const void*, const detail::Geometry& geometry, const detail::Arguments& arguments,
             Stream) {
+  if (geometry.is_multicore) return emulator::run_on_cores(geometry, arguments);
   emulator::run_grid(geometry, arguments);
 }
 
