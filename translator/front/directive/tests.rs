@@ -143,3 +143,30 @@ proptest! {
         }
     }
 }
+
+#[rustfmt::skip]
+const DIALECT_SCRAPS: &[&str] = &[
+    "target", "teams", "distribute", "parallel", "do", "simd", "end", "data", "declare", "map", "always", "to", "if",
+    "defaultmap", "num_teams", "depend", "reduction", "region", "local", "updatein", "host", "kernel",
+    " ", " ", " ", " ", "(", "(", ")", ")", "[", "]", ":", ",", "'", "é", "a", "&",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_text_of_a_dialect_is_read_or_refused(scraps in prop::collection::vec(prop::sample::select(DIALECT_SCRAPS), 0..12)) {
+        for (file, sentinel) in [("a.c", "#pragma omp"), ("a.f", "!$omp"), ("a.f90", "!$omp")] {
+            let text = scraps.concat();
+            read_for(DeviceType::Nvidia, file, &text);
+            let lines = ["target", "teams ", "target map(", "target "].map(|name| format!("{sentinel} {name}{}\n", if name == "target" { "" } else { &text }));
+            let source = Source::from_text(file, &lines.concat());
+            prop_assert!(source.reads_openmp);
+            for extract in &source.directives {
+                let mut found = Vec::new();
+                let directive = parse(&source, extract, DeviceType::Nvidia, &mut found);
+                prop_assert_eq!(directive.is_none_or(|directive| directive.broken), found.iter().any(Diagnostic::is_error));
+            }
+        }
+    }
+}
