@@ -21,8 +21,7 @@ pub fn kernel<'a>(file: &mut File<'a>, kernel: &'a Kernel, procedure: &str) -> S
     printer.place = kernel.place.clone();
     frame.ending.iter().for_each(|line| printer.line(line));
     let comment = format!("{procedure} ({}): {}", file_name(&kernel.place), kernel.summary);
-    // Without a second bound, nvcc saves registers by issuing the loads of an unrolled loop one after another.
-    let blocks = if kernel.unrolled.is_empty() { "" } else { ", 2" };
+    let blocks = kernel.least_blocks.map(|blocks| format!(", {blocks}")).unwrap_or_default();
     let head = format!("static __global__ void __launch_bounds__(block_threads{blocks}) {}", kernel.name);
     printer.finish(vec![comment], is_template(kernel).then_some("bool disjoint"), &head, &frame.parameters)
 }

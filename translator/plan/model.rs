@@ -148,6 +148,8 @@ pub struct Kernel {
     pub spread: BTreeMap<LoopId, Spread>,
     /// The sequential loops whose loads should be issued many at a time.
     pub unrolled: BTreeSet<LoopId>,
+    /// How many blocks should fit on one processor, which sets the registers that a thread may use.
+    pub least_blocks: Option<u32>,
     pub launch: Launch,
     /// Pairs whose overlap is tested at launch, to choose a form of the kernel that allows for it.
     pub may_overlap: Vec<(SymbolId, SymbolId)>,

@@ -10,6 +10,8 @@ use crate::ir::*;
 
 /// The most loads and stores that a thread's points may have between them.
 const MOST_ACCESSES: u64 = 68;
+/// The same for a body that divides or calls the maths library, whose latency only more threads can hide.
+const MOST_HEAVY_ACCESSES: u64 = 32;
 const MOST_POINTS: u64 = 4;
 
 pub fn apply(planner: &mut Planner, piece: &mut Piece) {
@@ -40,7 +42,14 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece) {
     else {
         return;
     };
-    let count = 1 << (MOST_ACCESSES / accesses).clamp(1, MOST_POINTS).ilog2();
+    let divides =
+        |expr: &Expr| matches!((&expr.kind, &expr.ty), (ExprKind::Binary(BinaryOp::Divide, ..), Type::Real(8)));
+    let is_slow = is_heavy(&x.body) || any_stmt(&x.body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&divides)));
+    if is_slow && accesses <= MOST_ACCESSES {
+        piece.least_blocks = Some(4);
+    }
+    let count =
+        1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, MOST_POINTS).ilog2();
     if count > 1 {
         *points = count;
         // It then starts on what the kernel before it has left in the cache.
@@ -70,6 +79,8 @@ pub fn unroll_inner(planner: &Planner, piece: &mut Piece) {
         let is_plain = !any_stmt(&counted.body, &|inner| matches!(inner.kind, StmtKind::If { .. } | StmtKind::Loop(_)));
         if is_long && is_plain && !is_heavy(&counted.body) && loads.is_some_and(|count| (1..=4).contains(&count)) {
             piece.unrolled.insert(counted.id);
+            // Left to itself, nvcc saves registers by issuing these loads one after another.
+            piece.least_blocks = Some(2);
         }
     });
 }

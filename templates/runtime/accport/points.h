@@ -89,12 +89,8 @@ ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
   const unsigned block = detail::in_turn<Order>(blockIdx.y, gridDim.y);
   const long threads = gridDim.y * blockDim.y;
   const int run = threads < ys.count ? N : 1;
-  // A block that must take several turns walks down one band, whose last rows are still in its cache.
-  const long turns = threads * run >= ys.count ? 1 : (ys.count - 1) / (threads * run) + 1;
-  const long band = turns * blockDim.y * run, start = block * band;
-  const long end = accport::min(start + band, ys.count);
   ACCPORT_NO_UNROLL
-  for (long first = start + threadIdx.y * run; first < end; first += blockDim.y * run) {
+  for (long first = long(block * blockDim.y + threadIdx.y) * run; first < ys.count; first += threads * run) {
     const Index y = ys.at(first), step = ys.step;
     ACCPORT_NO_UNROLL
     for (Index x : along_x(xs.first, xs.at(xs.count - 1), xs.step)) {

@@ -179,7 +179,7 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
     if (is_large && (has_storage || needs.reductions || is_open)) {
       // Rows that run at about the same time share their neighbours in the cache, so a nest takes
       // several rounds of blocks.
-      const long rounds = !has_storage && is_grid && sizes.grid[1] > 1 ? 8 : 1;
+      const long rounds = !has_storage && is_grid && sizes.grid[1] > 1 ? 16 : 1;
       cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
     }
   }
