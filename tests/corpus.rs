@@ -47,6 +47,8 @@ fn on_cpu(program: &Path) {
     prints_ok(&optimised, 32);
     prints_ok(&optimised, 64);
     prints_ok(&build(program, "target=cpu level=-O0"), 32);
+    // No region may be found to differ from its statements.
+    prints_ok(&build(program, "target=cpu mode=--verify kernel_flags=-O0"), 32);
 }
 
 /// Three threads leave the shares of most loops unequal.

@@ -4,6 +4,7 @@ mod check;
 mod dialects;
 mod diff;
 mod host_files;
+mod regions;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;

@@ -29,7 +29,7 @@ mod updates;
 
 pub use facts::*;
 pub use host::named_by;
-pub use overlap::{is_part_of, may_overlap, root, with_roots};
+pub use overlap::{holds_pointer, is_part_of, may_overlap, root, with_roots};
 pub use regions::items_in_force;
 pub use stride::{Stride, stride};
 

@@ -45,7 +45,7 @@ pub(super) fn types_may_alias(unit: &Unit, a: &Type, b: &Type) -> bool {
 }
 
 /// Whether a value of this type can lead to other storage.
-pub(super) fn holds_pointer(unit: &Unit, ty: &Type) -> bool {
+pub fn holds_pointer(unit: &Unit, ty: &Type) -> bool {
     match ty {
         Type::Pointer(_) => true,
         Type::Record(record) => unit.records[*record].fields.iter().any(|field| {

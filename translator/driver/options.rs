@@ -50,6 +50,8 @@ pub struct Planning {
     #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = PossibleValuesParser::new(OPTIMISATIONS.iter().map(|(name, _)| name))
     .try_map(|given| OPTIMISATIONS.iter().find(|(name, _)| *name == given).map(|&(_, optimisation)| optimisation).ok_or("unknown")))]
     pub without: Vec<Optimisation>,
+    #[arg(skip)]
+    pub compares: bool,
 }
 
 const OPTIMISATIONS: &[(&str, Optimisation)] = &[
@@ -62,7 +64,12 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
 
 impl Planning {
     pub fn options(&self, unit_name: &str) -> plan::Options {
-        plan::Options { unit_name: unit_name.to_owned(), schedule: self.schedule, skipped: self.without.clone() }
+        plan::Options {
+            unit_name: unit_name.to_owned(),
+            schedule: self.schedule,
+            skipped: self.without.clone(),
+            compares: self.compares,
+        }
     }
 }
 

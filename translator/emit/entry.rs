@@ -17,7 +17,7 @@ pub fn entry<'a>(file: &mut File<'a>, entry: &'a Entry) -> String {
         entry.call.arguments.iter().flat_map(|argument| printer.entry_parameters(argument)).collect();
     parameters.iter().for_each(|(_, name)| printer.namer.reserve(name));
     printer.work(entry, construct);
-    let ends = if matches!(entry.work, Work::EndData) { "end of " } else { "" };
+    let ends = if matches!(entry.work, Work::EndData | Work::EndComparison) { "end of " } else { "" };
     let text: String = construct.text.split_whitespace().collect::<Vec<_>>().join(" ");
     let text = text.char_indices().nth(80).map_or(text.clone(), |(cut, _)| format!("{} ...", &text[..cut]));
     let comment = format!("{} ({}): {ends}{text}", procedure.name, file_name(&construct.place));
@@ -61,6 +61,7 @@ impl<'a> Printer<'a, '_> {
     fn work(&mut self, entry: &'a Entry, construct: &Construct) {
         let verb = match &entry.work {
             Work::EndData => return self.line("end_data();"),
+            Work::EndComparison => return self.line("end_comparison();"),
             Work::Init(choice) => return self.choose_device("init_device", choice),
             Work::Shutdown(choice) => return self.choose_device("shutdown_device", choice),
             Work::Set { device, default_queue } => {

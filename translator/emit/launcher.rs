@@ -11,6 +11,7 @@ use crate::plan::*;
 impl<'a> Printer<'a, '_> {
     pub fn launcher(&mut self, launcher: &'a Launcher, clauses: &[Clause]) {
         self.kernels = Some(&launcher.kernels);
+        let comparison = self.begin_comparison(launcher.comparison.as_ref());
         // Values come first, since they may bound the data; addresses exist only once the data is mapped.
         let is_early = |binding: &&Binding| {
             matches!(binding.kind, Holding::Value(_) | Holding::Moving { .. }) && binding.kind.mapping().is_none()
@@ -32,14 +33,17 @@ impl<'a> Printer<'a, '_> {
             .filter(|b| !is_local(b))
             .chain(late.iter().copied().filter(is_local))
             .for_each(|b| self.hold(b));
+        comparison.iter().for_each(|name| self.watch_arrays(name, launcher.comparison.as_ref()));
         let place = self.place.clone();
         self.statements(&launcher.body);
         self.place = place;
+        comparison.iter().for_each(|name| self.line(format!("{name}.after_kernels();")));
         for (symbol, variable) in launcher.variables.iter().filter_map(|b| Some((b.symbol, b.returned_to.as_ref()?))) {
             let pointer = self.value_of(symbol);
             self.line(format!("region.return_pointer({}, {pointer});", handle(variable)));
         }
         self.line(if launcher.awaited_later { "region.leave_running();" } else { "region.leave();" });
+        comparison.iter().for_each(|name| self.line(format!("{name}.lend_to_statements();")));
     }
 
     fn map_implicitly(&mut self, Binding { symbol, text, kind, .. }: &Binding) {
@@ -318,7 +322,7 @@ impl<'a> Printer<'a, '_> {
     }
 }
 
-fn lower_bounds((data, lower): &(Handle, Option<String>)) -> String {
+pub fn lower_bounds((data, lower): &(Handle, Option<String>)) -> String {
     lower.clone().unwrap_or_else(|| format!("{}.lower()", handle(data)))
 }
 

@@ -1,6 +1,7 @@
 //! Prints plans as text: the kernel file, and the edited host file with its interfaces.
 
 mod atomic;
+mod comparison;
 mod entry;
 mod expr;
 pub mod host;
@@ -63,6 +64,7 @@ struct FileText<'a> {
 pub fn kernel_file(plan: &Plan, options: &Options) -> KernelFile {
     let mut file = File::new(plan);
     let mut functions = routines(&mut file);
+    file.headers.extend(plan.compares.then_some("verifying.h"));
     for entry in &plan.entries {
         let procedure = &plan.unit.procedures[entry.construct.0].name;
         let kernels = if let Work::Compute(launcher) = &entry.work { &launcher.kernels[..] } else { &[] };

@@ -45,6 +45,8 @@ pub struct Unit {
     pub procedures: Vec<Procedure>,
     /// The Fortran types that have bound procedures, or of which a variable is polymorphic.
     pub objects: std::collections::BTreeSet<RecordId>,
+    /// Whether some statement means another thing on the device, through `bind` or `omp_is_initial_device`.
+    pub has_device_variants: bool,
     jump_targets: u32,
 }
 
@@ -57,6 +59,7 @@ impl Unit {
             routines: Arena::new(),
             procedures: Vec::new(),
             objects: Default::default(),
+            has_device_variants: false,
             jump_targets: 0,
         }
     }

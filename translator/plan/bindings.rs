@@ -1,13 +1,19 @@
 //! Works out how each variable reaches a launcher from the host, and how its value gets back.
 
 use super::arguments::Arguments;
+use super::comparison::{self, Comparison};
 use super::planner::Planner;
 use super::{Binding, Geometry, Handle, Holding, Kernel, Lookup, Mapping, Passing, Role, Start, private, trips, uses};
 use crate::analysis::{Effects, Sharing, Symbols};
 use crate::ir::*;
 use indexmap::IndexSet;
 
-pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], kernels: &[Kernel]) -> Vec<Binding> {
+pub fn bind(
+    planner: &mut Planner,
+    arguments: &mut Arguments,
+    body: &[Stmt],
+    kernels: &[Kernel],
+) -> (Vec<Binding>, Option<Comparison>) {
     let (mut wanted, mut in_memory, mut moved) =
         (IndexSet::new(), uses::beyond_bounds(planner.unit, body), Symbols::new());
     for parameter in kernels.iter().flat_map(|kernel| &kernel.parameters) {
@@ -50,7 +56,9 @@ pub fn bind(planner: &mut Planner, arguments: &mut Arguments, body: &[Stmt], ker
         let returned_to = if kind.is_some() && binder.is_returned(symbol) { binder.address(symbol) } else { None };
         bindings.push(kind.map(|kind| Binding { symbol, text: binder.planner.spelling(symbol), kind, returned_to }));
     }
-    bindings.into_iter().flatten().collect()
+    let bindings: Vec<Binding> = bindings.into_iter().flatten().collect();
+    let comparison = binder.planner.compares.then(|| comparison::plan(&mut binder, &bindings, kernels));
+    (bindings, comparison)
 }
 
 impl Holding {
@@ -71,8 +79,8 @@ impl Holding {
     }
 }
 
-struct Binder<'a, 'b> {
-    planner: &'a mut Planner<'b>,
+pub struct Binder<'a, 'b> {
+    pub planner: &'a mut Planner<'b>,
     arguments: &'a mut Arguments,
     /// Of the region as written.
     effects: Effects,
@@ -270,7 +278,11 @@ impl Binder<'_, '_> {
         (variable.declared && !by_name).then(|| Handle::Registered(key.clone()))
     }
 
-    fn data(&mut self, symbol: SymbolId) -> Option<Handle> {
+    pub fn can_name(&self, symbol: SymbolId) -> bool {
+        self.planner.region.host_names.contains_key(&symbol) || self.registered(symbol).is_some()
+    }
+
+    pub fn data(&mut self, symbol: SymbolId) -> Option<Handle> {
         if let Some(handle) = self.registered(symbol) {
             return Some(handle);
         }
@@ -284,7 +296,7 @@ impl Binder<'_, '_> {
         Some(Handle::Argument(self.arguments.add(&self.host_argument(symbol), passing, import)))
     }
 
-    fn address(&mut self, symbol: SymbolId) -> Option<Handle> {
+    pub fn address(&mut self, symbol: SymbolId) -> Option<Handle> {
         if let Some(handle) = self.registered(symbol) {
             return Some(handle);
         }

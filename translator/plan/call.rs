@@ -43,7 +43,7 @@ pub struct Glue {
     pub construct: (usize, usize),
     /// `None` for `host_data`, which the host does alone.
     pub call: Option<HostCall>,
-    /// The call that ends a data construct.
+    /// The call that ends a data construct, or that follows the statements of a region that is compared.
     pub end: Option<HostCall>,
     /// The constants whose values the kernels hold, by their names at the construct.
     pub constants: Vec<(HostName, SymbolId)>,

@@ -2,7 +2,7 @@
 
 use super::arguments::Arguments;
 use super::names::Namer;
-use super::{Clause, Entry, Launcher, Passing, Registration, Work};
+use super::{Argument, Clause, Comparison, Entry, Handle, HostCall, Launcher, Passing, Registration, Work};
 use crate::analysis::RegionFacts;
 use crate::ir::*;
 
@@ -154,4 +154,26 @@ pub fn data_end(unit: &Unit, begin: &Entry, names: &Namer) -> Entry {
         clauses: Vec::new(),
         work: Work::EndData,
     }
+}
+
+/// The same holds for the variables that a comparison reads and restores.
+pub fn comparison_end(region: &Entry) -> Option<Entry> {
+    let Work::Compute(Launcher { comparison: Some(Comparison::Fair { variables, .. }), .. }) = &region.work else {
+        return None;
+    };
+    let is_watched = |argument: &&Argument| {
+        let is_slice =
+            matches!(&argument.passing, Passing::Data { data, .. } if matches!(data.form, HostForm::Subarray(_)));
+        !is_slice && variables.iter().any(|variable| variable.data == Handle::Argument(argument.name.clone()))
+    };
+    let arguments = region.call.arguments.iter().filter(is_watched).cloned().collect();
+    Some(Entry {
+        construct: region.construct,
+        call: HostCall { function: format!("{}_end", region.call.function), arguments },
+        queue: None,
+        waits: Vec::new(),
+        finish_copies: false,
+        clauses: Vec::new(),
+        work: Work::EndComparison,
+    })
 }

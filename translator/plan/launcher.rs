@@ -15,14 +15,14 @@ pub fn plan(planner: &mut Planner, arguments: &mut Arguments, mut next_name: imp
         .zip(&needed)
         .map(|(piece, needed)| parameters::kernel(planner, next_name(), piece, needed))
         .collect();
-    let variables = bindings::bind(planner, arguments, &body, &kernels);
+    let (variables, comparison) = bindings::bind(planner, arguments, &body, &kernels);
     let returns_values = variables.iter().any(|binding| matches!(binding.kind, Holding::Moving { home: Some(_), .. }));
     let awaited_later = planner.applies(Optimisation::LateWaits)
         && planner.construct.queue.is_none()
         && !returns_values
         && !planner.region_effects.has_output
         && waits::is_awaited_later(planner.procedure, planner.position.1);
-    let launcher = Launcher { variables, body, kernels, awaited_later };
+    let launcher = Launcher { variables, body, kernels, awaited_later, comparison };
     explain::region(planner, &launcher);
     launcher
 }

@@ -3,8 +3,10 @@
 mod arguments;
 mod bindings;
 mod call;
+mod comparison;
 mod entries;
 mod explain;
+mod fairness;
 mod fusion;
 mod gangs;
 mod grid;
@@ -35,6 +37,7 @@ mod uses;
 mod waits;
 
 pub use call::*;
+pub use comparison::{Comparison, FieldPath, Rounding, Watch, Watched, numbers_in, pointed_at};
 pub use jumps::Gotos;
 pub use model::*;
 pub use names::Namer;
@@ -72,12 +75,15 @@ pub struct Options {
     pub unit_name: String,
     pub schedule: Schedule,
     pub skipped: Vec<Optimisation>,
+    /// Whether each region is compared with its original statements as it runs.
+    pub compares: bool,
 }
 
 #[derive(Debug)]
 pub struct Plan {
     /// The unit with the variables that planning has added.
     pub unit: Unit,
+    pub compares: bool,
     pub glue: Vec<Glue>,
     pub entries: Vec<Entry>,
     /// Callees first.
@@ -115,6 +121,7 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
     let intrinsics = intrinsic_names(unit);
     let mut plan = Plan {
         unit: unit.clone(),
+        compares: options.compares,
         glue: Vec::new(),
         entries: Vec::new(),
         routines: Vec::new(),
@@ -219,7 +226,8 @@ impl Job<'_> {
         if let Some(work) = entries::work(&plan.unit, construct, launcher, &mut arguments) {
             let entry = entries::entry(&plan.unit, position, function, arguments, clauses, work);
             let end = matches!(entry.work, Work::BeginData { .. })
-                .then(|| entries::data_end(&plan.unit, &entry, self.intrinsics));
+                .then(|| entries::data_end(&plan.unit, &entry, self.intrinsics))
+                .or_else(|| entries::comparison_end(&entry));
             glue.call = Some(entry.call.clone());
             glue.end = end.as_ref().map(|end| end.call.clone());
             plan.entries.extend([entry].into_iter().chain(end));
@@ -257,6 +265,7 @@ impl Job<'_> {
             unit: &mut plan.unit,
             facts: self.facts,
             schedule: self.options.schedule,
+            compares: self.options.compares,
             position: self.position,
             procedure: self.procedure,
             construct: self.construct,

@@ -1,6 +1,6 @@
 //! What a plan is made of: the functions of a kernel file.
 
-use super::HostCall;
+use super::{Comparison, HostCall};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -39,8 +39,12 @@ pub enum Handle {
 #[derive(Debug)]
 pub enum Work {
     Compute(Launcher),
-    BeginData { condition: Option<String> },
+    BeginData {
+        condition: Option<String>,
+    },
     EndData,
+    /// Follows the original statements of a region in a verifying build.
+    EndComparison,
     EnterData,
     ExitData,
     Update,
@@ -49,7 +53,10 @@ pub enum Work {
     Undeclare(Vec<Registration>),
     Init(DeviceChoice),
     Shutdown(DeviceChoice),
-    Set { device: DeviceChoice, default_queue: Option<String> },
+    Set {
+        device: DeviceChoice,
+        default_queue: Option<String>,
+    },
 }
 
 #[derive(Debug)]
@@ -67,6 +74,8 @@ pub struct Launcher {
     pub kernels: Vec<Kernel>,
     /// The host may go on while the kernels run, since it waits again before it could tell.
     pub awaited_later: bool,
+    /// Only in a verifying build.
+    pub comparison: Option<Comparison>,
 }
 
 /// A variable that the launcher holds for the whole region.
@@ -129,7 +138,7 @@ pub enum Lookup {
 }
 
 /// The arguments that give an array its shape.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Geometry {
     /// A Fortran array's descriptor and lower bounds; a registered one brings the bounds with it.
     pub bounds: Option<(Handle, Option<String>)>,

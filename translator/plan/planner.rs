@@ -9,6 +9,7 @@ pub struct Planner<'a> {
     pub unit: &'a mut Unit,
     pub facts: &'a Facts,
     pub schedule: Schedule,
+    pub compares: bool,
     pub skipped: &'a [Optimisation],
     pub position: (usize, usize),
     pub procedure: &'a Procedure,

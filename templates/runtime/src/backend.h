@@ -76,6 +76,10 @@ void copy_segments(const Segment* segments, int count, detail::Completion comple
 // Stores to pinned memory after the stream's work so far. False if the driver cannot.
 bool store_when_done(volatile unsigned long* flag, unsigned long value, Stream stream);
 
+// Asks that the threads of each block of this host thread's kernels start last first, if that can
+// be chosen.
+void reverse_threads(bool wanted);
+
 void install(const detail::Services* variable, const detail::Services& value);
 // Per processor.
 int resident_blocks(const void* kernel, int threads);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "construct.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -61,12 +62,14 @@ void Construct::upload(const Item& item, bool is_new) {
         item, [&](Plane plane) { device->upload(*queue, mapping.device_of(plane.start), plane); });
   }
   update_shadow(mapping, item.section);
+  if (is_verifying) note_upload(item);
 }
 
 void Construct::download(const Item& item) {
   Mapping& mapping = *item.mapping;
   count_transfer(false, item.name, item.section.bytes());
   device->use(*queue, mapping);
+  if (is_verifying) note_download(*this, item);
   // The host can read pinned memory itself, if nothing will write it again.
   const bool direct = mapping.storage == Storage::pinned && mapping.ending;
   for_each_unattached(item, [&](Plane plane) {

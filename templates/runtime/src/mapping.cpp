@@ -3,6 +3,7 @@
 
 #include "construct.h"
 #include "failure.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -31,6 +32,7 @@ void Construct::map_items(Lifetime lifetime) {
   for (Item& item : items) {
     if (shares_memory) make_copy(item);
     if (!creates(item)) continue;
+    if (is_verifying) check_static_bounds(item);
     const Span span = item.section.span();
     Mapping* const mapping = device->table.overlapping(span);
     if (!mapping) {
@@ -83,15 +85,20 @@ void Construct::create_mapping(Span span, unsigned long first, unsigned long end
   const bool pinned = lifetime == Lifetime::compute && end == first + 1 && !leader.zero &&
                       leader.section.contiguous() && span.bytes() <= largest_streamed &&
                       std::count(streamed.begin(), streamed.end(), leader.base);
-  const long bytes = padding_of(span) + span.bytes();
+  const long guard = is_verifying ? guard_bytes : 0, ahead = guard + padding_of(span);
+  const long bytes = ahead + span.bytes() + guard;
   char* const block =
       pinned ? device->allocate_pinned(bytes)
              : device->allocate(bytes, lifetime == Lifetime::compute ? queue : nullptr);
   if (!block) device->fail_to_allocate(describe(leader).c_str(), bytes);
-  Mapping& mapping = device->table.insert(span, leader.base, block + padding_of(span),
+  Mapping& mapping = device->table.insert(span, leader.base, block + ahead,
                                           pinned ? Storage::pinned : Storage::device);
   mapping.name = leader.name;
   mapping.site = site;
+  mapping.guard = guard;
+  if (is_verifying) {
+    note_new_mapping(*device, mapping, leader.in && leader.section.bytes() == span.bytes());
+  }
   const bool has_gaps =
       std::any_of(begin_items, end_items, [](Item* item) { return !item->section.contiguous(); });
   if (std::any_of(begin_items, end_items, [](Item* item) { return item->zero; })) {

@@ -134,7 +134,8 @@ void Device::release_pinned(char* address, long bytes, Queue* user) {
 }
 
 void Device::remove(Mapping& mapping) {
-  const long padding = padding_of(mapping.host), bytes = padding + mapping.host.bytes();
+  const long padding = mapping.guard + padding_of(mapping.host);
+  const long bytes = padding + mapping.host.bytes() + mapping.guard;
   if (mapping.storage == Storage::device) release(mapping.device - padding, bytes, nullptr);
   if (mapping.storage == Storage::pinned) release_pinned(mapping.device - padding, bytes, nullptr);
   table.erase(mapping);

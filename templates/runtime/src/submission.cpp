@@ -8,6 +8,7 @@
 #include "geometry.h"
 #include "selection.h"
 #include "settings.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -62,6 +63,7 @@ Submission::Submission(Construct& construct, const void* kernel, const Launch& l
   device->install_services(launch.services);
   // Loading a file's kernels is no cost of the region that happens to come first.
   if (construct.usage.calls) construct.usage.seconds -= seconds_now() - start;
+  if (is_verifying) note_launch(launch);
   geometry = choose_geometry(*construct.device, kernel, launch, needs);
   Queue& queue = *construct.queue;
   signals_ = backend::traits.polls && queue.is_synchronous() && needs.reductions > 0 &&

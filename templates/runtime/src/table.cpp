@@ -49,6 +49,9 @@ Mapping& Table::insert(Span host, const char* base, char* device, Storage storag
   return *mapping;
 }
 
-void Table::erase(Mapping& mapping) { spare_nodes_.push_back(mappings_.extract(mapping.host.end)); }
+void Table::erase(Mapping& mapping) {
+  mapping.exchanged = std::vector<char>();
+  spare_nodes_.push_back(mappings_.extract(mapping.host.end));
+}
 
 }  // namespace accport::runtime

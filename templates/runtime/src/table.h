@@ -38,6 +38,12 @@ struct Mapping {
   std::vector<char> shadow;
   bool escaped;  // its device address is known to code that the runtime does not see
 
+  // In a verifying build: each byte as it was when last copied either way.
+  std::vector<char> exchanged;
+  // There too: it starts out as `unwritten_word`, with `guard` bytes of `guard_word` on each side.
+  long guard;
+  unsigned unwritten_word, guard_word;
+
   // The asynchronous queues that have used it, one bit each, and the latest such use.
   unsigned long users;
   Ticket last_use;

@@ -1,6 +1,7 @@
 //! Glue in C.
 
 use super::layout::Code;
+use super::splice::{Edit, Role};
 use super::{Job, Wording, Wrapper, host_data, interfaces, usage};
 use crate::emit::{Options, Purpose};
 use crate::ir::{self, DataAction, Diagnostic, ExprKind, HostData, HostForm, HostName, Unit};
@@ -161,8 +162,38 @@ fn static_names(source: &Source) -> impl Iterator<Item = (usize, &str)> {
     found.flat_map(|found| words(found.as_str()).map(move |word| (found.start(), word)))
 }
 
+/// A comparison takes the address of each variable that its region writes, so none of those may be `register`.
+pub fn without_register(source: &Source, jobs: &[Job]) -> Vec<Edit> {
+    static DECLARATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u:\b)(register)\s+(\w+\s*[;,=])?[^;{\x22]*").unwrap());
+    let ends = jobs.iter().filter(|job| job.construct.region().is_some()).flat_map(|job| &job.glue.end);
+    let passed: HashSet<&str> = ends.flat_map(usage::texts).flat_map(words).collect();
+    let mut edits = Vec::new();
+    let mut next = if passed.is_empty() { source.text.len() } else { 0 };
+    while let Some(found) = DECLARATION.captures_at(&source.text, next) {
+        let Some(keyword) = found.get(1) else { break };
+        next = keyword.end();
+        let starts_declaration = source.text[..keyword.start()].trim_end().ends_with([';', '{', '}', '(', ')', ',']);
+        if starts_declaration && !source.is_system(next) && words(&found[0]).any(|word| passed.contains(word)) {
+            let implied = if found.get(2).is_some() { "int" } else { "" };
+            edits.push(Edit::new(keyword.range(), Role::Rename(implied.into()), Vec::new()));
+        }
+    }
+    edits
+}
+
 fn static_assert(test: &str, name: &str) -> Code {
     Code::new(0, format!("__extension__ _Static_assert({test}, \"{name} has changed: run accport again\");"))
+}
+
+/// When a region runs on the device.
+fn condition(job: Job, ask_runtime: bool) -> String {
+    match (&job.construct.condition, ask_runtime) {
+        (Some(condition), true) => format!("({condition}) && accport_on_device()"),
+        (Some(condition), false) => condition.clone(),
+        (None, true) => "accport_on_device()".into(),
+        (None, false) => "1".into(),
+    }
 }
 
 fn braced(opening: &str, body: Vec<Code>, closing: &str) -> Vec<Code> {
@@ -185,13 +216,22 @@ impl Wording for C<'_> {
     }
 
     fn call_or_statements(&mut self, job: Job, call: &HostCall, ask_runtime: bool) -> Result<Wrapper, Diagnostic> {
-        let condition = match (&job.construct.condition, ask_runtime) {
-            (Some(condition), true) => format!("({condition}) && accport_on_device()"),
-            (Some(condition), false) => condition.clone(),
-            (None, _) => "accport_on_device()".into(),
-        };
+        let condition = condition(job, ask_runtime);
         let open = braced(&format!("{{ if ({condition}) {{"), self.statements(job, call, false)?, "} else {");
         Ok(Wrapper { open, close: vec![Code::new(0, "} }")], ..Wrapper::default() })
+    }
+
+    fn call_and_statements(
+        &mut self,
+        job: Job,
+        [call, end]: [&HostCall; 2],
+        ask_runtime: bool,
+    ) -> Result<Wrapper, Diagnostic> {
+        let (condition, runs) = (condition(job, ask_runtime), self.local("runs"));
+        let mut body = self.statements(job, call, false)?;
+        body.push(Code::new(1, format!("{runs} = accport_replays();")));
+        let open = braced(&format!("{{ int {runs} = 1; if ({condition}) {{"), body, &format!("}} if ({runs}) {{ {{"));
+        Ok(Wrapper { open, close: braced("}", self.statements(job, end, false)?, "} }"), ..Wrapper::default() })
     }
 
     fn call_until_block_ends(&mut self, job: Job, call: &HostCall, end: &HostCall) -> Result<Vec<Code>, Diagnostic> {

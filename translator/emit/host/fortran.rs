@@ -71,6 +71,10 @@ impl<'a> Fortran<'a> {
         block.own(name)
     }
 
+    fn question(&mut self, block: &mut Block, link_name: &str) -> String {
+        self.function(block, link_name, |name| interfaces::question(name, link_name))
+    }
+
     pub fn open(&mut self, block: Block) -> Vec<Code> {
         self.intrinsics.extend(&block.renamed_intrinsics);
         block.open()
@@ -304,7 +308,7 @@ impl Wording for Fortran<'_> {
         if ask_runtime {
             // Only the block can ask, and the user's statements must stay out of it.
             let label = self.labels.get_or_insert_with(|| Labels::new(self.source, LARGEST_LABEL)).fresh();
-            let on_device = self.function(&mut block, "accport_on_device", interfaces::on_device);
+            let on_device = self.question(&mut block, "accport_on_device");
             block.push(0, format!("if ({on_device}() /= 0) then"));
             self.push_call(&mut block, 1, job, call);
             block.push(1, format!("goto {label}"));
@@ -321,6 +325,34 @@ impl Wording for Fortran<'_> {
             let last = Code::new(0, if ask_runtime { "end if" } else { "else" });
             open = [Code::new(0, format!("if ({condition}) then"))].into_iter().chain(body).chain([last]).collect();
         }
+        Ok(Wrapper { open, close, ..Wrapper::default() })
+    }
+
+    fn call_and_statements(
+        &mut self,
+        job: Job,
+        [call, end]: [&HostCall; 2],
+        ask_runtime: bool,
+    ) -> Result<Wrapper, Diagnostic> {
+        let mut block = self.block(job, call);
+        let label = self.labels.get_or_insert_with(|| Labels::new(self.source, LARGEST_LABEL)).fresh();
+        if ask_runtime {
+            let on_device = self.question(&mut block, "accport_on_device");
+            block.push(0, format!("if ({on_device}() /= 0) then"));
+        }
+        self.push_call(&mut block, 0, job, call);
+        let replays = self.question(&mut block, "accport_replays");
+        block.push(0, format!("if ({replays}() == 0) goto {label}"));
+        if ask_runtime {
+            block.push(0, "end if");
+        }
+        let mut open = self.close(block);
+        if let Some(condition) = &job.construct.condition {
+            open.insert(0, Code::new(0, format!("if ({condition}) then")));
+            open.push(Code::new(0, "end if"));
+        }
+        let mut close = self.end_call(job, end)?;
+        close.push(Code::new(0, format!("{label} continue")));
         Ok(Wrapper { open, close, ..Wrapper::default() })
     }
 

@@ -201,8 +201,9 @@ fn binding(name: &str, function: &str) -> String {
     if name.to_ascii_lowercase() == function { "bind(c)".into() } else { format!("bind(c, name='{function}')") }
 }
 
-pub fn on_device(name: &str) -> Vec<Code> {
-    let head = format!("function {name}() {}", binding(name, "accport_on_device"));
+/// A function of the runtime that takes nothing and answers with an `int`.
+pub fn question(name: &str, link_name: &str) -> Vec<Code> {
+    let head = format!("function {name}() {}", binding(name, link_name));
     vec![
         Code::new(0, head),
         Code::new(1, "import"),

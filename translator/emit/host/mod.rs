@@ -72,6 +72,13 @@ trait Wording {
     fn end_call(&mut self, job: Job, call: &HostCall) -> Result<Vec<Code>, Diagnostic>;
     /// Makes the call, or else runs the statements: if the condition fails, or `ask_runtime` and the host is the device.
     fn call_or_statements(&mut self, job: Job, call: &HostCall, ask_runtime: bool) -> Result<Wrapper, Diagnostic>;
+    /// The same, but runs the statements after the call too if the runtime asks, and then calls `end`.
+    fn call_and_statements(
+        &mut self,
+        job: Job,
+        calls: [&HostCall; 2],
+        ask_runtime: bool,
+    ) -> Result<Wrapper, Diagnostic>;
     /// Makes one call now and the other when the enclosing block is left.
     fn call_until_block_ends(&mut self, job: Job, call: &HostCall, end: &HostCall) -> Result<Vec<Code>, Diagnostic>;
     fn host_data(&mut self, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic>;
@@ -94,6 +101,8 @@ pub fn host_file(source: &Source, unit: &Unit, glue: &[Glue], options: &Options)
     let mut edits: Vec<Edit> = sites::edits(source, &jobs, wording.as_mut())?;
     if unit.language == Language::Fortran {
         edits.extend(redeclared::edits(source));
+    } else {
+        edits.extend(c::without_register(source, &jobs));
     }
     let mut ending = Vec::new();
     if options.purpose == Purpose::Keep && source.options.preprocess {

@@ -74,11 +74,14 @@ impl Sites<'_> {
             }
             (ConstructKind::Compute(region), Some(call)) => {
                 self.drop_openmp(&site.replaced)?;
-                if condition.is_none() && !self.ask_runtime {
+                if condition.is_none() && !self.ask_runtime && job.glue.end.is_none() {
                     self.begin(job, site, wording.call(job, call, None)?);
                     return Ok(());
                 }
-                let Wrapper { open, close, .. } = wording.call_or_statements(job, call, self.ask_runtime)?;
+                let Wrapper { open, close, .. } = match &job.glue.end {
+                    Some(end) => wording.call_and_statements(job, [call, end], self.ask_runtime)?,
+                    None => wording.call_or_statements(job, call, self.ask_runtime)?,
+                };
                 let kept = region.statements.clone();
                 self.begin(
                     job,

@@ -261,8 +261,12 @@ impl Splicer<'_> {
     /// Glue and clean text have been through the preprocessor, so no macro may act on them again.
     fn put_expanded(&mut self, code: &Code, offset: usize, indent: usize, row: usize, origin: Option<usize>) -> String {
         let (macros, moment) = (self.source.macros(), self.source.moment(offset));
+        // What ends a construct of an included file may land after that file.
+        let is_preprocessed = |row: usize| self.rows.rows.get(row).is_some_and(|row| row.preprocessed);
         let text = match code {
-            Code::Statement(_, text) if origin.is_some_and(|row| self.rows.rows[row].preprocessed) => {
+            Code::Statement(_, text)
+                if origin.is_some_and(|origin| is_preprocessed(origin) || is_preprocessed(row)) =>
+            {
                 String::from_utf8_lossy(text)
             }
             _ => "".into(),

@@ -20,7 +20,12 @@ fn host(name: &str, text: &str, purpose: Purpose) -> String {
     let source = Source::from_text(name, text);
     let (unit, diagnostics) = front::lower(&source, &Alone, DeviceType::Nvidia);
     assert_eq!(diagnostics, []);
-    let options = plan::Options { unit_name: "u".into(), schedule: Default::default(), skipped: Default::default() };
+    let options = plan::Options {
+        unit_name: "u".into(),
+        schedule: Default::default(),
+        skipped: Default::default(),
+        compares: false,
+    };
     let plan = plan::plan(&unit, &analysis::analyse(&unit), &options);
     let options = Options { unit_name: options.unit_name, purpose };
     String::from_utf8(host_file(&source, &plan.unit, &plan.glue, &options).unwrap().bytes).unwrap()

@@ -105,6 +105,7 @@ impl<'a> Lowerer<'a> {
             .map(|file| file.and_then(|file| Some((file, file.routine_directive(name)?))));
         let level = directives.iter().flatten().last().map(|(_, directive)| directive.routine_level());
         let bound = directives.iter().flatten().find_map(|(file, directive)| Some((*file, directive.bound_name()?)));
+        self.unit.has_device_variants |= bound.is_some();
         let (file, name) = bound.unwrap_or((&caller, name));
         let Some((file, item)) = self.in_file(file, |this| this.definition(name)) else {
             return Ok(Callee::Library(name.to_owned()));

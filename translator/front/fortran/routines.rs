@@ -99,6 +99,7 @@ impl<'a> Lowering<'a> {
     /// The procedure that device code runs in place of this one.
     pub fn bound_procedure(&mut self, callee: &'a Scope<'a>, text: Text<'a>) -> Lowered<&'a Scope<'a>> {
         let Some(name) = self.routine_directive(callee).and_then(Directive::bound_name) else { return Ok(callee) };
+        self.unit.has_device_variants = true;
         let around = callee.parent.filter(|parent| parent.entities.contains_key(&name.to_ascii_lowercase()));
         self.within(around.unwrap_or(self.scope), |this| this.procedure_named(&name.to_ascii_lowercase(), text))
     }

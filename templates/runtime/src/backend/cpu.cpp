@@ -117,6 +117,8 @@ bool store_when_done(volatile unsigned long* flag, unsigned long value, Stream) 
   return true;
 }
 
+void reverse_threads(bool wanted) { emulator::is_reversed = wanted; }
+
 void install(const detail::Services*, const detail::Services&) {}
 int resident_blocks(const void*, int) { return 2; }
 

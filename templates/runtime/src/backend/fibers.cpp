@@ -16,6 +16,7 @@ __thread emulator::Index threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 
+__thread bool is_reversed;
 unsigned warp_size = 32;
 
 namespace {
@@ -138,7 +139,7 @@ class Scheduler {
 
   void run_threads() {
     while (started_ < threads_) {
-      const unsigned thread = backwards_ ? threads_ - ++started_ : started_++;
+      const unsigned thread = backwards_ || is_reversed ? threads_ - ++started_ : started_++;
       const unsigned row = thread / blockDim.x;
       threadIdx = {thread % blockDim.x, row % blockDim.y, row / blockDim.y};
       arguments_.run(arguments_.call);

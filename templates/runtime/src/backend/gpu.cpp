@@ -282,6 +282,8 @@ bool store_when_done([[maybe_unused]] volatile unsigned long* flag,
 #endif
 }
 
+void reverse_threads(bool) {}
+
 void install(const detail::Services* variable, const detail::Services& value) {
   // A stream of its own, so that this does not wait for the program's queues.
   const Stream stream = create_stream(true);

@@ -2,6 +2,7 @@
 
 mod compare;
 mod execution;
+mod regions;
 mod trial;
 
 use crate::driver::build::target::{Target, Tuning};
@@ -33,12 +34,18 @@ pub struct Arguments {
     /// Run only the translation, which passes if it exits with status 0
     #[arg(long)]
     self_checking: bool,
-    /// The relative difference allowed in printed reals [default: 1e-9, or 1e-4 if kernels use single precision]
+    /// Compare only the exit status and the output, and not each region with its original statements
+    #[arg(long)]
+    output_only: bool,
+    /// The relative difference allowed in reals [default: 1e-9 in output and 1e-12 in a region; 1e-4 and 1e-5 in single precision]
     #[arg(long, value_name = "NUMBER", value_parser = tolerance)]
     tolerance: Option<f64>,
-    /// The absolute difference allowed in printed reals, for residuals near zero
+    /// The absolute difference allowed in reals, for residuals near zero
     #[arg(long, value_name = "NUMBER", default_value_t = 0.0, value_parser = tolerance)]
     absolute_tolerance: f64,
+    /// The difference allowed in the results of a region, in units of the last place [default: 4]
+    #[arg(long, value_name = "NUMBER", value_parser = tolerance)]
+    ulps: Option<f64>,
     /// Do not compare the lines that match this regular expression
     #[arg(long, value_name = "PATTERN")]
     ignore: Vec<Regex>,
@@ -123,12 +130,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     let Arguments { sources, generation, .. } = arguments;
     let chosen = generation.target()?.or_else(toolchain::runnable_gpu_target);
     let target = chosen.unwrap_or(Target::Cpu);
-    let toolchain = Toolchain::new(
-        target,
-        generation.tuning(&sources.compiler_flags),
-        &generation.arch,
-        generation.extra_kernel_flags()?,
-    )?;
+    let tuning = generation.tuning(&sources.compiler_flags);
+    let tuned = |tuning| Toolchain::new(target, tuning, &generation.arch, generation.extra_kernel_flags()?);
+    let (toolchain, unfused) = (tuned(tuning)?, tuned(Tuning { no_fma: true, ..tuning })?);
     let host_toolchain = Toolchain::new(Target::Cpu, Tuning::default(), &[], Vec::new())?;
     if arguments.format == Format::Human {
         report::print(match (chosen, target) {
@@ -141,15 +145,25 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         let scratch = files::scratch()?;
         let work = arguments.keep.as_ref().map_or(scratch.path().to_owned(), |keep| files::absolute(&keep.join(name)));
         let folder = if arguments.each { private_folder(&paths[0], &work)? } else { files::current_folder() };
-        let (verdict, findings) = Trial {
+        let first = Trial {
             arguments,
             toolchain: &toolchain,
             host_toolchain: &host_toolchain,
             paths,
             work: &work,
             folder: &folder,
+            no_fma: tuning.no_fma,
+        };
+        let (mut verdict, findings) = first.run()?;
+        // One fused multiply-add can change any result by any amount, so only a build without them tells.
+        if !tuning.no_fma && verdict.regions.as_ref().is_some_and(|regions| regions.difference.is_some()) {
+            let fused = verdict.reason;
+            verdict = Trial { toolchain: &unfused, work: &work.join("no-fma"), no_fma: true, ..first }.run()?.0;
+            if verdict.kind.is_good() {
+                verdict.details +=
+                    &format!("  that is with `--no-fma`; fused multiply-adds alone explain this:\n  {fused}\n");
+            }
         }
-        .run()?;
         Ok((Row { program: paths.iter().map(|path| path.display()).join(" "), verdict }, findings))
     };
 

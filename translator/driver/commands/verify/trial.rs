@@ -3,9 +3,11 @@
 use super::Arguments;
 use super::compare::{Agreement, Comparison, Mismatch, Tolerance};
 use super::execution::{Ending, Execution, execute};
+use super::regions::{Difference, Regions, Suspect};
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::build::{Builder, Job};
 use crate::driver::failure::{Failure, Result};
+use crate::driver::options::Planning;
 use crate::driver::pipeline::{Outcome, Pipeline};
 use crate::driver::project::flags::{self, Flag};
 use crate::driver::project::input::Input;
@@ -72,10 +74,12 @@ pub struct Verdict {
     /// One line.
     pub reason: String,
     pub details: String,
+    /// `None` unless regions were compared.
+    pub regions: Option<Regions>,
 }
 
 fn verdict(kind: Kind, reason: impl Into<String>, details: impl Into<String>) -> Verdict {
-    Verdict { kind, reason: reason.into(), details: details.into() }
+    Verdict { kind, reason: reason.into(), details: details.into(), regions: None }
 }
 
 pub struct Trial<'a> {
@@ -88,6 +92,8 @@ pub struct Trial<'a> {
     pub work: &'a Path,
     /// Where the program runs.
     pub folder: &'a Path,
+    /// Whether the kernels of `toolchain` keep multiplications and additions apart.
+    pub no_fma: bool,
 }
 
 fn holds_single_precision(outcome: &Outcome) -> bool {
@@ -143,6 +149,7 @@ impl Trial<'_> {
         let optimised = |input: &Input| {
             let mut input = input.rooted();
             input.flags.insert(0, Flag::plain("-O2"));
+            input.flags.extend(self.no_fma.then(|| Flag::plain("-ffp-contract=off")));
             input
         };
         let project = Project::new(selection.inputs.iter().map(optimised).collect(), Reach::Given).without_included();
@@ -152,7 +159,8 @@ impl Trial<'_> {
             .filter(|file| file.summary.is_program)
             .map(|file| files::name_of(&file.absolute))
             .collect_vec();
-        let (device, planning) = (self.toolchain.target.device(), &self.arguments.generation.planning);
+        let planning = &Planning { compares: self.compares(), ..self.arguments.generation.planning.clone() };
+        let device = self.toolchain.target.device();
         let pipeline = Pipeline { project: &project, allowed: &allowed, device, planning, purpose: Purpose::Compile };
         let outcomes = pipeline.run_all(&ProgressBar::hidden(), |file, outcome| (file.absolute.clone(), outcome))?;
         let mut outcomes: HashMap<_, _> = outcomes.into_iter().collect();
@@ -236,13 +244,26 @@ impl Trial<'_> {
         tool::output(&mut command).map(drop)
     }
 
+    fn compares(&self) -> bool {
+        !self.arguments.self_checking && !self.arguments.output_only
+    }
+
+    fn records(&self) -> PathBuf {
+        self.work.join("translated/regions")
+    }
+
     fn launch_mark(&self) -> PathBuf {
         self.work.join("translated/launched")
     }
 
     fn execute(&self, side: &str) -> Result<Execution> {
-        let (folder, arguments) = (self.work.join(side), self.arguments);
-        let program = folder.join("program");
+        self.execute_with(side, &[])
+    }
+
+    fn execute_with(&self, side: &str, repairs: &[Suspect]) -> Result<Execution> {
+        let (program, arguments) = (self.work.join(side).join("program"), self.arguments);
+        let folder = self.work.join(if repairs.is_empty() { side } else { "repaired" });
+        files::make_folder(&folder)?;
         let mut command = match arguments.launcher.as_deref().and_then(Tool::from_words) {
             Some(launcher) => launcher.with_argument(&program.to_string_lossy()).command(),
             None => {
@@ -258,6 +279,23 @@ impl Trial<'_> {
         } else {
             let _ = std::fs::remove_file(self.launch_mark());
             command.env("ACCPORT_LAUNCH_FILE", self.launch_mark());
+            files::write(&self.records(), "")?;
+            command.env("ACCPORT_COMPARE_FILE", self.records());
+            let tolerances = [
+                ("TOLERANCE", arguments.tolerance),
+                ("ABSOLUTE_TOLERANCE", Some(arguments.absolute_tolerance)),
+                ("ULPS", arguments.ulps),
+            ];
+            command.envs(
+                tolerances
+                    .into_iter()
+                    .filter_map(|(name, value)| Some((format!("ACCPORT_{name}"), value?.to_string()))),
+            );
+            if !repairs.is_empty() {
+                // A repair is made only in an execution that is compared.
+                command.env("ACCPORT_COMPARE_BYTES", "1000000G");
+                command.env("ACCPORT_REPAIR", repairs.iter().map(Suspect::request).join(""));
+            }
         }
         execute(&mut command, &folder, Duration::from_secs(arguments.time_limit))
     }
@@ -278,31 +316,69 @@ impl Trial<'_> {
             return Ok(verdict(Kind::Inconclusive, format!("the original {}", original.ending), last_words(&original)));
         }
         let translated = self.execute("translated")?;
+        let regions = Regions::parse(&files::read_text(&self.records())?);
+        let mut verdict = match &regions.difference {
+            Some(Difference { place, message, details }) => verdict(
+                Kind::Different,
+                format!("{place}: {message}"),
+                details.iter().map(|detail| format!("  {detail}\n")).join(""),
+            ),
+            None => self.judge_output(&original, &translated, tolerance)?,
+        };
+        if verdict.kind == Kind::Different && regions.difference.is_none() {
+            self.name_culprits(&mut verdict, &regions, &original, tolerance)?;
+        }
+        verdict.details += &regions.summary();
+        Ok(Verdict { regions: self.compares().then_some(regions), ..verdict })
+    }
+
+    /// Finds the data mistakes that explain a difference, by running the translation again with them repaired.
+    fn name_culprits(
+        &self,
+        verdict: &mut Verdict,
+        regions: &Regions,
+        original: &Execution,
+        tolerance: Tolerance,
+    ) -> Result<()> {
+        let culprits = regions.culprits(|repairs| -> Result<bool> {
+            let run = self.execute_with("translated", repairs)?;
+            let is_whole = Regions::parse(&files::read_text(&self.records())?).difference.is_none();
+            Ok(is_whole && run.ending == original.ending && self.compare(original, &run, tolerance).is_ok())
+        })?;
+        let Some((first, others)) = culprits.split_first() else { return Ok(()) };
+        let others = others.iter().map(|culprit| format!("  {}\n", culprit.describe())).join("");
+        let symptom = std::mem::replace(&mut verdict.reason, first.describe());
+        verdict.details =
+            format!("{others}  with that repaired, the programs agree; as it is, {symptom}\n{}", verdict.details);
+        Ok(())
+    }
+
+    /// Fails with the stream and its first line that differs.
+    fn compare(
+        &self,
+        original: &Execution,
+        other: &Execution,
+        tolerance: Tolerance,
+    ) -> std::result::Result<Agreement, (&'static str, Mismatch)> {
+        let comparison = Comparison { tolerance, ignored: &self.arguments.ignore };
+        let mut agreement = Agreement::default();
+        comparison.compare(&original.stdout, &other.stdout, &mut agreement).map_err(|mismatch| ("output", mismatch))?;
+        comparison.compare(&original.stderr, &other.stderr, &mut agreement).map_err(|mismatch| ("error", mismatch))?;
+        Ok(agreement)
+    }
+
+    fn judge_output(&self, original: &Execution, translated: &Execution, tolerance: Tolerance) -> Result<Verdict> {
         if translated.ending != original.ending {
             let kind = if translated.ending == Ending::OutOfTime { Kind::OutOfTime } else { Kind::Different };
-            let reason = format!("{}, and the original {}", outcome_of(&translated), original.ending);
-            return Ok(verdict(kind, reason, last_words(&translated)));
+            let reason = format!("{}, and the original {}", outcome_of(translated), original.ending);
+            return Ok(verdict(kind, reason, last_words(translated)));
         }
-        let comparison = Comparison { tolerance, ignored: &self.arguments.ignore };
-        let compare = |other: &Execution| {
-            let mut agreement = Agreement::default();
-            comparison
-                .compare(&original.stdout, &other.stdout, &mut agreement)
-                .map_err(|mismatch| ("output", mismatch))?;
-            comparison
-                .compare(&original.stderr, &other.stderr, &mut agreement)
-                .map_err(|mismatch| ("error", mismatch))?;
-            Ok(agreement)
-        };
-        let (stream, mismatch): (&str, Mismatch) = match compare(&translated) {
+        let compare = |other: &Execution| self.compare(original, other, tolerance);
+        let (stream, mismatch): (&str, Mismatch) = match compare(translated) {
             Ok(_) if !self.launch_mark().exists() => {
-                return Ok(verdict(
-                    Kind::Inconclusive,
-                    "no kernel ran, so nothing was tested",
-                    last_words(&translated),
-                ));
+                return Ok(verdict(Kind::Inconclusive, "no kernel ran, so nothing was tested", last_words(translated)));
             }
-            Ok(agreement) => return Ok(agreed(&agreement, &translated, tolerance)),
+            Ok(agreement) => return Ok(agreed(&agreement, translated, tolerance)),
             Err(found) => found,
         };
         let place = format!("line {} of standard {stream}", mismatch.line);

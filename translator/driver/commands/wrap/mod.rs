@@ -5,7 +5,7 @@ mod borrowing;
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::build::{self, Builder, Job};
 use crate::driver::failure::{Failure, Result};
-use crate::driver::options::Generation;
+use crate::driver::options::{Generation, Planning};
 use crate::driver::pipeline::{self, Pipeline};
 use crate::driver::project::flags::{Argument, CommandLine, Flag};
 use crate::driver::project::input::{self, Input};
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// Keep quiet about these warnings
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<String>,
+    /// Make the program compare each region with its original statements as it runs; implies --no-fma
+    #[arg(long)]
+    verify: bool,
     /// Leave the generated files in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -60,7 +63,9 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         }
         words => (Tool::new(&words[0]), &words[1..]),
     };
-    let line = CommandLine::parse(words, Path::new("."))?;
+    // Neither side may fuse multiply-adds, or their results could differ by any amount.
+    let words = words.iter().cloned().chain(arguments.verify.then(|| "-ffp-contract=off".to_owned())).collect_vec();
+    let line = CommandLine::parse(&words, Path::new("."))?;
     selection::refuse_unhonoured(&line)?;
     Call { arguments, compiler, line, toolchain: OnceCell::new() }.run().map(|()| 0)
 }
@@ -228,7 +233,8 @@ impl Call<'_> {
         }
         let allowed =
             Allowed::new(Settings::for_path(&file.absolute)?.allow.into_iter().chain(self.arguments.allow.clone()))?;
-        let (device, planning) = (self.toolchain()?.target.device(), &self.arguments.generation.planning);
+        let planning = &Planning { compares: self.arguments.verify, ..self.arguments.generation.planning.clone() };
+        let device = self.toolchain()?.target.device();
         let pipeline = Pipeline { project, allowed: &allowed, device, planning, purpose: Purpose::Compile };
         let outcome = pipeline.run(file, &unit_name(file))?;
         anstream::eprint!("{}", human::render_findings(&outcome.diagnostics));

@@ -68,7 +68,10 @@ impl Lowerer<'_> {
                 let candidates = Vec::from_iter(named.map_while(library::function));
                 return self.generic_call(&candidates, &arguments[candidates.len()..], place);
             }
-            ("omp_is_initial_device", []) if self.frame.on_device => return Ok(Expr::int(0, Type::INT, place)),
+            ("omp_is_initial_device", []) if self.frame.on_device => {
+                self.unit.has_device_variants = true;
+                return Ok(Expr::int(0, Type::INT, place));
+            }
             ("__tg_promote", [value]) => {
                 return self.value(value).map(|value| cast(value.clone(), &library::fractional(&value)));
             }

@@ -1,0 +1,162 @@
+// Counts comparisons and reports on them: to standard error, or as records for `accport verify`.
+#include <cmath>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "accport/comparison.h"
+#include "failure.h"
+#include "settings.h"
+#include "verify.h"
+
+namespace accport::runtime {
+
+bool is_verifying;
+
+namespace {
+
+struct Tally {
+  long executions = 0, compared = 0, bytes = 0;
+  std::map<std::string, long> not_compared;
+};
+
+struct Ledger {
+  std::recursive_mutex mutex;
+  std::map<std::string, Tally> regions;
+  std::set<std::string> said;
+  long rounded = 0;
+};
+
+Ledger& ledger() {
+  static auto& once = *new Ledger;
+  return once;
+}
+
+// One line of fields with tabs between them. False if nobody has asked for records.
+bool record(const std::string& line) {
+  const char* const path = getenv("ACCPORT_COMPARE_FILE");
+  if (!path) return false;
+  FILE* const file = fopen(path, "a");
+  if (!file) fail("cannot write to '%s', which ACCPORT_COMPARE_FILE names", path);
+  fputs((line + "\n").c_str(), file);
+  fclose(file);
+  return true;
+}
+
+bool is_new(const std::string& key) {
+  const std::lock_guard lock(ledger().mutex);
+  return ledger().said.insert(key).second;
+}
+
+void summarise() {
+  const std::lock_guard lock(ledger().mutex);
+  long executions = 0, compared = 0;
+  fflush(stdout);
+  for (const auto& [site, tally] : ledger().regions) {
+    executions += tally.executions;
+    compared += tally.compared;
+    for (const auto& [why, count] : tally.not_compared) {
+      if (record(formatted("skipped\t%s\t%s\t%ld", site.c_str(), why.c_str(), count))) continue;
+      fprintf(stderr, "accport: %s: note: not compared in %ld of %ld executions: %s\n",
+              site.c_str(), count, tally.executions, why.c_str());
+    }
+    if (tally.compared) record(formatted("agreed\t%s\t%ld", site.c_str(), tally.compared));
+  }
+  if (record(formatted("rounded\t%ld", ledger().rounded)) || !is_new("different")) return;
+  fprintf(stderr, "accport: %ld of %ld executions of regions were compared with the original%s\n",
+          compared, executions, compared ? ", and agree" : "");
+}
+
+double real_from_environment(const char* name, double otherwise) {
+  const char* const text = getenv(name);
+  if (!text || !*text) return otherwise;
+  char* end;
+  const double value = strtod(text, &end);
+  if (*end || !std::isfinite(value) || value < 0) {
+    fail("%s is '%s'; it must be a number that is not negative", name, text);
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string formatted(const char* format, ...) {
+  char text[2048];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(text, sizeof text, format, values);
+  va_end(values);
+  return text;
+}
+
+const Tolerances& tolerances() {
+  static const Tolerances once = {real_from_environment("ACCPORT_TOLERANCE", -1),
+                                  real_from_environment("ACCPORT_ABSOLUTE_TOLERANCE", 0),
+                                  real_from_environment("ACCPORT_ULPS", 4)};
+  return once;
+}
+
+long count_execution(const char* site) {
+  const std::lock_guard lock(ledger().mutex);
+  return ++ledger().regions[site].executions;
+}
+
+bool is_affordable(const char* site, long execution) {
+  static const long share = number_from_environment("ACCPORT_COMPARE_BYTES", 512 << 20);
+  const std::lock_guard lock(ledger().mutex);
+  return ledger().regions[site].bytes < share || (execution & (execution - 1)) == 0;
+}
+
+void count_compared(const char* site, long bytes) {
+  const std::lock_guard lock(ledger().mutex);
+  Tally& tally = ledger().regions[site];
+  tally.compared++;
+  tally.bytes += bytes;
+}
+
+void count_not_compared(const char* site, const char* why) {
+  const std::lock_guard lock(ledger().mutex);
+  ledger().regions[site].not_compared[why]++;
+}
+
+void count_rounding() { ledger().rounded++; }
+
+void report_difference(const char* site, const std::string& text,
+                       const std::vector<std::string>& details) {
+  std::string line = formatted("different\t%s\t", site) + text, message = text;
+  for (const std::string& detail : details) {
+    line += "\t" + detail;
+    message += "\n  " + detail;
+  }
+  is_new("different");
+  record(line);
+  current_site = site;
+  fail("%s", message.c_str());
+}
+
+void report_warning(const char* site, const char* name, const std::string& text) {
+  if (!is_new(formatted("warning\t%s\t%s\t%c", site, name, text[0]))) return;
+  if (record(formatted("warning\t%s\t", site) + text)) return;
+  fprintf(stderr, "accport: %s: warning: %s\n", site, text.c_str());
+}
+
+bool suspect(Doubt doubt, const char* site, const char* name) {
+  const char* const kinds[] = {"stale-host", "stale-device", "missing-wait"};
+  const std::string key = formatted("%s\t%s\t%s", kinds[int(doubt)], site, name);
+  if (is_new(key)) record("suspect\t" + key);
+  const char* const repairs = getenv("ACCPORT_REPAIR");
+  return repairs && strstr(repairs, (key + "\n").c_str());
+}
+
+}  // namespace accport::runtime
+
+bool accport::detail::enable_comparisons() {
+  if (runtime::is_verifying || !runtime::number_from_environment("ACCPORT_COMPARE", 1))
+    return false;
+  atexit(runtime::summarise);
+  return runtime::is_verifying = true;
+}
