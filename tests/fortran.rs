@@ -1,22 +1,10 @@
 //! What the Fortran front end refuses, and what it must not. The corpus checks the values of what it accepts.
 
-use accport::front::{self, DeviceType, Project};
-use accport::ir::{self, Diagnostic, HostEvent, Language, StmtKind, Unit};
+use accport::front::Alone;
+use accport::front::{self, DeviceType};
+use accport::ir::{self, Diagnostic, HostEvent, StmtKind, Unit};
 use accport::source::Source;
 use proptest::prelude::*;
-use std::sync::Arc;
-
-struct Alone;
-
-impl Project for Alone {
-    fn module(&self, _: &str) -> Option<Arc<Source>> {
-        None
-    }
-
-    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
-        Vec::new()
-    }
-}
 
 fn lower(text: &str) -> (Unit, Vec<Diagnostic>) {
     front::lower(&Source::from_text("test.f90", text), &Alone, DeviceType::Emulated)

@@ -47,7 +47,11 @@ fn a_real_difference_is_not_taken_for_a_time() {
         ("within.c", &stale_copy(r#"printf("seconds %f\n", a[3] + 1e-6 * (clock() - start));"#)),
         ("status.c", &stale_copy("return a[3] == 0.5 ? 0 : 3;")),
     ]);
-    folder.run("accport verify --target cpu beside.c").exits(1).says("line 1 of standard output differs").says("0.500000");
+    folder
+        .run("accport verify --target cpu beside.c")
+        .exits(1)
+        .says("line 1 of standard output differs")
+        .says("0.500000");
     folder.run("accport verify --target cpu within.c").exits(1).says("line 1 of standard output differs");
     folder.run("accport verify --target cpu status.c").exits(1).says("exited with status 3");
     folder.run("accport verify --target cpu beside.c --absolute-tolerance 0.6").exits(0).says("rounding in 1 number");

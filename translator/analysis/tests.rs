@@ -1,25 +1,13 @@
 //! Loops with known verdicts. A comment `=> VERDICT` on a loop's line states all its facts.
 
 use super::*;
-use crate::front::{self, DeviceType, Project};
-use crate::ir::{self, Language, Loop, Place, Unit};
+use crate::front::Alone;
+use crate::front::{self, DeviceType};
+use crate::ir::{self, Loop, Place, Unit};
 use crate::source::Source;
 use itertools::Itertools;
-use std::sync::Arc;
 
 mod brute_force;
-
-struct Alone;
-
-impl Project for Alone {
-    fn module(&self, _: &str) -> Option<Arc<Source>> {
-        None
-    }
-
-    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
-        Vec::new()
-    }
-}
 
 fn analysed(name: &str, text: &str) -> (Unit, Facts) {
     let (unit, found) = front::lower(&Source::from_text(name, text), &Alone, DeviceType::Emulated);

@@ -18,6 +18,19 @@ pub trait Project {
     fn definitions(&self, name: &str, language: Language) -> Vec<Arc<Source>>;
 }
 
+/// A program that has no other files.
+pub struct Alone;
+
+impl Project for Alone {
+    fn module(&self, _: &str) -> Option<Arc<Source>> {
+        None
+    }
+
+    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
+        Vec::new()
+    }
+}
+
 /// The kind of device whose `device_type` clauses apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DeviceType {

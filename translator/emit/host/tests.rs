@@ -1,20 +1,8 @@
 use super::*;
-use crate::front::{self, DeviceType, Project};
+use crate::front::Alone;
+use crate::front::{self, DeviceType};
 use crate::source::Form;
 use crate::{analysis, plan};
-use std::sync::Arc;
-
-struct Alone;
-
-impl Project for Alone {
-    fn module(&self, _: &str) -> Option<Arc<Source>> {
-        None
-    }
-
-    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
-        Vec::new()
-    }
-}
 
 fn host(name: &str, text: &str, purpose: Purpose) -> String {
     let source = Source::from_text(name, text);

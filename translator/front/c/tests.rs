@@ -1,25 +1,13 @@
 //! What lowering decides and refuses. The corpus checks the values that it computes.
 
-use crate::front::{DeviceType, Project};
-use crate::ir::{self, Aliasing, Diagnostic, HostEvent, HostForm, HostName, Language, StmtKind, Unit};
+use crate::front::Alone;
+use crate::front::DeviceType;
+use crate::ir::{self, Aliasing, Diagnostic, HostEvent, HostForm, HostName, StmtKind, Unit};
 use crate::source::Source;
 use itertools::Itertools;
 use proptest::prelude::*;
 use proptest::sample;
 use proptest::test_runner::{Config, RngSeed};
-use std::sync::Arc;
-
-struct Alone;
-
-impl Project for Alone {
-    fn module(&self, _: &str) -> Option<Arc<Source>> {
-        None
-    }
-
-    fn definitions(&self, _: &str, _: Language) -> Vec<Arc<Source>> {
-        Vec::new()
-    }
-}
 
 /// `@` starts a directive, and `$` ends it.
 fn lower(text: &str) -> (Unit, Vec<Diagnostic>) {
