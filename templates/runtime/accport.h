@@ -56,7 +56,8 @@ void accport_end_data(void);
 /* False while the host is the current device type. */
 int accport_on_device(void);
 
-/* In a verifying build: true if the original statements of the region just called are to run. */
+/* In a verifying build: true if the original statements of the region just called are to
+   run, or to run once more. */
 int accport_replays(void);
 
 /* Gives Fortran the address of a polymorphic object, which c_loc cannot. */

@@ -167,3 +167,23 @@ int main(void) {
         .says("a.c:9: note: not compared in 1 of 1 executions: its atomics depend on their order")
         .says("1 of 2 executions of regions were compared with the original, and agree");
 }
+
+#[test]
+fn magnified_rounding_is_no_difference() {
+    let program = "program main
+  real(8) :: sum, noise(1)
+  integer :: i
+  !$acc kernels
+  sum = 0
+  do i = 1, 5000
+    sum = sum + 0.1d0
+  end do
+  noise(1) = 1 / (sum - 500.00000000001d0)
+  !$acc end kernels
+end
+";
+    Folder::with(&[("a.f90", program)])
+        .run("accport wrap --verify --target cpu gfortran -O2 a.f90; ./a.out")
+        .exits(0)
+        .says("a.f90:4: note: not compared in 1 of 1 executions: rounding alone changes its result");
+}

@@ -65,6 +65,11 @@ std::string part_on_device(const Watched& variable) {
                    variable.designator(variable.span.end - variable.element_bytes).c_str());
 }
 
+double distance(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  return std::isnan(a - b) ? HUGE_VAL : fabs(a - b);
+}
+
 // Visits each number of a variable, by its field and its offset in the span.
 template <class Visit>
 void for_each_number(const Watched& variable, Visit visit) {
@@ -100,8 +105,8 @@ class Judge {
  public:
   explicit Judge(const Replay& replay) : replay_(replay) {}
 
-  void check(const Watched& variable) {
-    if (memcmp(variable.span.start, variable.after, variable.span.bytes()) == 0) return;
+  Difference check(const Watched& variable) {
+    if (memcmp(variable.span.start, variable.after, variable.span.bytes()) == 0) return {};
     long count = 0, first = -1, last_element = -1;
     const Field* first_field = nullptr;
     double largest = 0, largest_relative = 0;
@@ -120,10 +125,10 @@ class Judge {
       if (first < 0) first = at, first_field = &field;
       count +=
           std::exchange(last_element, at / variable.element_bytes) != at / variable.element_bytes;
-      largest = fmax(largest, fabs(a - b));
+      largest = fmax(largest, distance(a, b));
       largest_relative = fmax(largest_relative, fabs(a - b) / fmax(fabs(a), fabs(b)));
     });
-    if (first < 0) return;
+    if (first < 0) return {};
 
     const char *const host = variable.span.start + first, *const device = variable.after + first;
     if (const Watched* source = overrun_source(device, *first_field)) {
@@ -140,19 +145,18 @@ class Judge {
     std::string size =
         formatted("%ld of %ld elements of '%s' differ", count, elements, variable.name);
     if (elements == 1) size = "they differ";
-    if (largest > 0)
+    if (largest > 0 && std::isfinite(largest))
       size += formatted(", by up to %.3g (%.1e of their size)", largest, largest_relative);
-    if (elements > 1 || largest > 0) details.push_back(size);
+    if (elements > 1 || (largest > 0 && std::isfinite(largest))) details.push_back(size);
     if (memcmp(device, variable.before + first, first_field->part_bytes) == 0) {
       details.push_back("the device's value is the one from before the region");
     }
     add_causes(details);
-    report_difference(
-        replay_.site,
-        formatted("in execution %ld, %s is %s on the device, but %s in the original",
-                  replay_.execution, variable.designator(host).c_str(),
-                  shown(device, *first_field).c_str(), shown(host, *first_field).c_str()),
-        details);
+    return {&variable,
+            formatted("in execution %ld, %s is %s on the device, but %s in the original",
+                      replay_.execution, variable.designator(host).c_str(),
+                      shown(device, *first_field).c_str(), shown(host, *first_field).c_str()),
+            details, largest};
   }
 
   // Only a variable that is partly on the device has room for this.
@@ -325,13 +329,28 @@ void report_write_outside(const Replay& replay, const Watched& variable, const c
       {});
 }
 
-void judge(const Replay& replay) {
+bool is_as_sensitive(const Difference& difference, const char* usual) {
+  const Watched& variable = *difference.variable;
+  double moved = 0, size = 0;
+  for_each_number(variable, [&](const Field& field, long at) {
+    const auto value = [&](const char* values) -> double {
+      return is_real(field) ? real_at(values + at, field) : integer_at(values + at, field);
+    };
+    moved = fmax(moved, distance(value(usual), value(variable.span.start)));
+    if (std::isfinite(value(usual))) size = fmax(size, fabs(value(usual)));
+  });
+  // A result that has lost its first digit can come out as anything.
+  return moved > 0 && (difference.largest <= 8 * moved || moved >= size / 10);
+}
+
+Difference judge(const Replay& replay) {
   Judge judge(replay);
   for (const Watched& variable : replay.variables) {
     if (variable.is_compared()) judge.check_margins(variable);
   }
   for (const Watched& variable : replay.variables) {
-    if (variable.is_compared()) judge.check(variable);
+    if (!variable.is_compared()) continue;
+    if (Difference difference = judge.check(variable); difference.variable) return difference;
   }
   // A table of rows is many variables of one name.
   const char* latest = nullptr;
@@ -342,6 +361,7 @@ void judge(const Replay& replay) {
       if (variable.is_compared()) judge.check_unwritten(variable, source);
     }
   }
+  return {};
 }
 
 }  // namespace accport::runtime

@@ -27,6 +27,8 @@ struct Bench {
   std::vector<std::vector<char>> buffers;  // kept, since fresh pages are slow
   unsigned long buffers_used;
   fenv_t environment;
+  Difference difference;
+  const char* usual;  // what the statements first left in the variable that differs
 
   char* buffer(long bytes) {
     if (buffers_used == buffers.size()) buffers.emplace_back();
@@ -245,6 +247,25 @@ void put(Span span, const char* values) {
   }
 }
 
+void load_inputs() {
+  for (const Watched& variable : bench().replay.variables) {
+    if (variable.saved && variable.before) put(variable.span, variable.before);
+  }
+}
+
+void restore_host() {
+  for (const Watched& variable : bench().replay.variables) {
+    if (variable.saved) put(variable.lent, variable.saved);
+  }
+}
+
+void run_again(int rounding) {
+  restore_host();
+  load_inputs();
+  fesetround(rounding);
+  is_lent = true;
+}
+
 }  // namespace
 
 void note_launch(const Launch& launch) {
@@ -401,9 +422,8 @@ void Comparison::lend_to_statements() {
     variable.saved =
         static_cast<char*>(memcpy(bench().buffer(lent.bytes()), lent.start, lent.bytes()));
   }
-  for (const Watched& variable : variables) {
-    if (variable.saved && variable.before) put(variable.span, variable.before);
-  }
+  load_inputs();
+  bench().difference = {};
   feholdexcept(&bench().environment);
   is_lent = true;
 }
@@ -411,13 +431,31 @@ void Comparison::lend_to_statements() {
 void end_comparison() {
   if (!std::exchange(is_lent, false)) return;
   const Replay& replay = bench().replay;
-  judge(replay);
-  long cost = 0;
-  for (const Watched& variable : replay.variables) {
-    if (variable.saved) put(variable.lent, variable.saved);
-    if (variable.mapping) cost += std::max(variable.lent.bytes(), least_cost);
+  Difference& difference = bench().difference;
+  const int rounding = fegetround();
+  fesetround(FE_TONEAREST);
+  if (difference.variable && is_as_sensitive(difference, bench().usual)) {
+    count_not_compared(replay.site, "rounding alone changes its result as much as the device does");
+  } else if (difference.variable) {
+    if (rounding == FE_UPWARD) return run_again(FE_DOWNWARD);
+    report_difference(replay.site, difference.text, difference.details);
+  } else if ((difference = judge(replay)).variable) {
+    if (!replay.rounding.by_library && !replay.rounding.by_order) {
+      report_difference(replay.site, difference.text, difference.details);
+    }
+    // The region may magnify a legitimate difference in rounding.
+    const Span span = difference.variable->span;
+    bench().usual =
+        static_cast<char*>(memcpy(bench().buffer(span.bytes()), span.start, span.bytes()));
+    return run_again(FE_UPWARD);
+  } else {
+    long cost = 0;
+    for (const Watched& variable : replay.variables) {
+      if (variable.mapping) cost += std::max(variable.lent.bytes(), least_cost);
+    }
+    count_compared(replay.site, std::max(cost, least_cost));
   }
-  count_compared(replay.site, std::max(cost, least_cost));
+  restore_host();
   fesetenv(&bench().environment);
 }
 

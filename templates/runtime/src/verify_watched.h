@@ -67,8 +67,18 @@ struct Replay {
   std::vector<Watched> variables;
 };
 
-// Ends the program if the statements, which have just run, disagree with the kernels.
-void judge(const Replay& replay);
+struct Difference {
+  const Watched* variable;  // null if there is none
+  std::string text;
+  std::vector<std::string> details;
+  double largest;
+};
+
+// Compares what the statements have just left with what the kernels did.
+Difference judge(const Replay& replay);
+// Whether the statements, run with another rounding, have moved about as far from their `usual`
+// results.
+bool is_as_sensitive(const Difference& difference, const char* usual);
 [[noreturn]] void report_write_outside(const Replay& replay, const Watched& variable,
                                        const char* address);
 

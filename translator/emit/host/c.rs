@@ -229,9 +229,13 @@ impl Wording for C<'_> {
     ) -> Result<Wrapper, Diagnostic> {
         let (condition, runs) = (condition(job, ask_runtime), self.local("runs"));
         let mut body = self.statements(job, call, false)?;
-        body.push(Code::new(1, format!("{runs} = accport_replays();")));
-        let open = braced(&format!("{{ int {runs} = 1; if ({condition}) {{"), body, &format!("}} if ({runs}) {{ {{"));
-        Ok(Wrapper { open, close: braced("}", self.statements(job, end, false)?, "} }"), ..Wrapper::default() })
+        let ask = Code::new(1, format!("{runs} = accport_replays();"));
+        body.push(ask.clone());
+        let mut ending = self.statements(job, end, false)?;
+        ending.push(ask);
+        let open =
+            braced(&format!("{{ int {runs} = 1; if ({condition}) {{"), body, &format!("}} while ({runs}) {{ {{"));
+        Ok(Wrapper { open, close: braced("}", ending, "} }"), ..Wrapper::default() })
     }
 
     fn call_until_block_ends(&mut self, job: Job, call: &HostCall, end: &HostCall) -> Result<Vec<Code>, Diagnostic> {

@@ -351,7 +351,13 @@ impl Wording for Fortran<'_> {
             open.insert(0, Code::new(0, format!("if ({condition}) then")));
             open.push(Code::new(0, "end if"));
         }
-        let mut close = self.end_call(job, end)?;
+        let again = self.labels.get_or_insert_with(|| Labels::new(self.source, LARGEST_LABEL)).fresh();
+        open.push(Code::new(0, format!("{again} continue")));
+        let mut block = self.block(job, end);
+        self.push_call(&mut block, 0, job, end);
+        let replays = self.question(&mut block, "accport_replays");
+        block.push(0, format!("if ({replays}() /= 0) goto {again}"));
+        let mut close = self.close(block);
         close.push(Code::new(0, format!("{label} continue")));
         Ok(Wrapper { open, close, ..Wrapper::default() })
     }

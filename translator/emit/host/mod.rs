@@ -72,7 +72,7 @@ trait Wording {
     fn end_call(&mut self, job: Job, call: &HostCall) -> Result<Vec<Code>, Diagnostic>;
     /// Makes the call, or else runs the statements: if the condition fails, or `ask_runtime` and the host is the device.
     fn call_or_statements(&mut self, job: Job, call: &HostCall, ask_runtime: bool) -> Result<Wrapper, Diagnostic>;
-    /// The same, but runs the statements after the call too if the runtime asks, and then calls `end`.
+    /// The same, but after the call runs the statements and then `end`, as often as the runtime asks.
     fn call_and_statements(
         &mut self,
         job: Job,
