@@ -237,3 +237,20 @@ end
         .says("grid=32 block=1");
     folder.run("accport wrap --target cuda --multicore gfortran -c cores.f90").exits(2).says("--target cpu");
 }
+
+#[test]
+fn a_static_openmp_library_leaves_the_openacc_routines_to_the_runtime() {
+    let source = r#"#include <openacc.h>
+#include <stdio.h>
+int main(void) {
+  int sum = 0;
+#pragma omp parallel num_threads(2) reduction(+:sum)
+  sum += 1;
+#pragma acc parallel loop reduction(+:sum)
+  for (int i = 0; i < 10; i++) sum += i;
+  printf("%d %d\n", sum, acc_get_num_devices(acc_device_not_host) > 0);
+}
+"#;
+    let folder = Folder::with(&[("both.c", source)]);
+    assert_eq!(output(&folder, "$CC -fopenmp -static both.c; ./a.out"), "47 1\n");
+}

@@ -68,6 +68,16 @@ impl Tool {
         Ok((path, modified, &self.arguments))
     }
 
+    /// What a link with `-fopenmp` needs. GCC's OpenMP library has OpenACC routines of its own, and as an archive it
+    /// brings them along; the runtime's come first, and so win.
+    pub fn openmp_link_flag(&self, is_static: bool) -> Option<&'static str> {
+        let has = |library: &str| {
+            let printed = self.command().arg(format!("-print-file-name={library}")).output();
+            printed.is_ok_and(|printed| printed.stdout.starts_with(b"/"))
+        };
+        ((is_static || !has("libgomp.so")) && has("libgomp.a")).then_some("-Wl,--allow-multiple-definition")
+    }
+
     /// What `--version` prints, which also tells the compiler behind an MPI wrapper.
     pub fn version(&self) -> String {
         static KNOWN: LazyLock<Mutex<HashMap<Tool, String>>> = LazyLock::new(Mutex::default);

@@ -232,6 +232,9 @@ impl Trial<'_> {
         let Some(linker) = inputs.max_by_key(|input| input.language() == Language::Fortran) else { return Ok(()) };
         let mut command = linker.compiler.command();
         command.args(linker.flags_for_linking().flat_map(Flag::words)).args(jobs.iter().map(|job| &job.object));
+        if linker.flags.iter().any(|flag| flag.is(&["-fopenmp"])) {
+            command.args(linker.compiler.openmp_link_flag(false));
+        }
         if !self.arguments.self_checking {
             command.arg(clock_object()?);
         }

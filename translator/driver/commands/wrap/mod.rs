@@ -288,11 +288,14 @@ impl Call<'_> {
                 .collect_vec()
         };
         let fortran = self.fortran_command(linked());
-        let libraries = if self.line.has(&["-r"]) {
+        let mut libraries = if self.line.has(&["-r"]) {
             Vec::new()
         } else {
             self.toolchain()?.link_words(fortran.as_ref(), shared_cuda)?
         };
+        if self.line.has(&["-fopenmp"]) {
+            libraries.extend(self.compiler.openmp_link_flag(self.line.has(&["-static"])).map(str::to_owned));
+        }
         let link =
             |arguments: &[Argument]| tool::run_aloud(self.command(arguments).args(runtime_words).args(&libraries));
         link(&arguments)?;
