@@ -7,7 +7,7 @@ use std::ops::Range;
 const WIDTH: usize = 120;
 /// Ends a line while templates lay the file out, before a number that counts in [`Origins`].
 const ORIGIN_MARK: char = '\u{1}';
-/// The same for the first line of a function, with the construct that it belongs to.
+/// Starts the first line of a function, which belongs to the next construct in [`Origins`].
 const OWNER_MARK: char = '\u{2}';
 
 #[derive(Template)]

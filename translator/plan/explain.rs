@@ -1,7 +1,7 @@
 //! Says what was decided for each region, in the words that `explain` prints.
 
 use super::planner::Planner;
-use super::{Axis, Holding, Kernel, Launch, Launcher, Lookup, Start, Topic};
+use super::{Axis, Holding, Kernel, Launch, Launcher, Lookup, Start, Topic, nest};
 use crate::analysis::{Order, Sharing};
 use crate::ir::*;
 use itertools::Itertools;
@@ -17,15 +17,7 @@ pub fn region(planner: &mut Planner, launcher: &Launcher) {
     for kernel in &launcher.kernels {
         let text = format!("kernel {}: {}{}", kernel.name, kernel.summary, shape(planner, kernel));
         planner.remark(Topic::Kernel, &kernel.place, text);
-        let mut covered = (0, Axis::X);
-        walk(&kernel.body, &mut |stmt| {
-            let Some(counted) = stmt.as_loop() else { return };
-            covered = kernel.spread.get(&counted.id).map_or(covered, |spread| (spread.depth, spread.axis));
-            if covered.0 > 0 {
-                covered.0 -= 1;
-                spread.insert(counted.id, covered.1);
-            }
-        });
+        spread.extend(nest::spread_loops(&kernel.body, &kernel.spread).into_iter().map(|(l, axis)| (l.id, axis)));
     }
     walk_exprs(&planner.region.body, &mut |expr| {
         if let ExprKind::Call { routine, .. } = expr.kind

@@ -78,10 +78,6 @@ impl Traffic {
     }
 }
 
-fn helper(name: &str, arguments: Vec<Expr>, ty: Type, place: &Place) -> Expr {
-    Expr::intrinsic(name, arguments, ty, place)
-}
-
 impl Team<'_, '_> {
     fn is_shared_loop(&self, stmt: &Stmt) -> bool {
         stmt.as_loop().is_some_and(|counted| self.spread.contains_key(&counted.id))
@@ -138,12 +134,12 @@ impl Team<'_, '_> {
                 let place = stmt.place.clone();
                 match out.last_mut().filter(|last| is_guard(last)) {
                     Some(last) => last.parts_mut().1[0].push(stmt),
-                    None => out.push(when(helper("is_leader", Vec::new(), Type::Bool, &place), vec![stmt])),
+                    None => out.push(when(Expr::intrinsic("is_leader", Vec::new(), Type::Bool, &place), vec![stmt])),
                 }
                 for &symbol in effects.values_written.intersection(&self.own) {
                     self.told.insert(symbol);
                     let variable = self.planner.unit.variable(symbol, &place);
-                    let told = helper("from_leader", vec![variable.clone()], variable.ty.clone(), &place);
+                    let told = Expr::intrinsic("from_leader", vec![variable.clone()], variable.ty.clone(), &place);
                     out.push(Stmt::assign(variable, told));
                 }
             }
@@ -183,7 +179,7 @@ impl Team<'_, '_> {
                 own = self.traffic(&self.planner.effects_of(&stmt));
             }
             if self.conflict(pending, &own) || self.conflict(&own, pending) {
-                let barrier = helper("team_barrier", Vec::new(), Type::Void, &stmt.place);
+                let barrier = Expr::intrinsic("team_barrier", Vec::new(), Type::Void, &stmt.place);
                 body.push(Stmt::new(StmtKind::Call(barrier), &stmt.place));
                 *pending = Traffic::default();
             }

@@ -5,9 +5,10 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Schedule, grid, private, reductions, teams, trips};
+use super::{Axis, Schedule, Spread, grid, private, reductions, teams, trips};
 use crate::analysis::{Order, Symbols};
 use crate::ir::*;
+use std::collections::BTreeMap;
 
 /// A loop with no directive that has no more iterations than this stays within a thread.
 const FEW_TRIPS: u64 = 8;
@@ -188,6 +189,20 @@ pub fn collapsible(planner: &Planner, chain: &[&Loop]) -> usize {
             })
     };
     1 + (1..chain.len()).take_while(joins).count()
+}
+
+/// Every loop of a kernel that is shared among threads, those that are counted with an outer one included.
+pub fn spread_loops<'a>(body: &'a [Stmt], spread: &BTreeMap<LoopId, Spread>) -> Vec<(&'a Loop, Axis)> {
+    let (mut found, mut open) = (Vec::new(), Spread { axis: Axis::X, depth: 0 });
+    walk(body, &mut |stmt| {
+        let Some(counted) = stmt.as_loop() else { return };
+        open = spread.get(&counted.id).copied().unwrap_or(open);
+        if open.depth > 0 {
+            open.depth -= 1;
+            found.push((counted, open.axis));
+        }
+    });
+    found
 }
 
 /// The loops from `outer` down to, but not including, the one with this identity.

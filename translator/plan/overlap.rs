@@ -22,16 +22,11 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
         effects.writes_unknown || effects.contents_written.contains(symbol) || effects.values_written.contains(symbol)
     };
     let mut assumed: Vec<Pair> = Vec::new();
-    walk(&piece.body, &mut |stmt| {
-        let spread = stmt.as_loop().filter(|counted| piece.spread.contains_key(&counted.id));
-        let mut next = spread;
-        for _ in 0..spread.map_or(0, |counted| piece.spread[&counted.id].depth) {
-            if let Some(Order::Proved { if_disjoint }) = next.map(|counted| &planner.loops[&counted.id].order) {
-                assumed.extend(if_disjoint.iter().filter(|(a, b)| memory.contains(a) && memory.contains(b)));
-            }
-            next = next.and_then(first_loop);
+    for (counted, _) in nest::spread_loops(&piece.body, &piece.spread) {
+        if let Order::Proved { if_disjoint } = &planner.loops[&counted.id].order {
+            assumed.extend(if_disjoint.iter().filter(|(a, b)| memory.contains(a) && memory.contains(b)));
         }
-    });
+    }
     let orders = !assumed.is_empty() && !piece.arrays_disjoint;
     let pairs = memory.iter().copied().array_combinations().map(|[a, b]| (a, b));
     let mut doubted: Vec<Pair> = pairs
@@ -66,10 +61,6 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
         }
     }
     (if any_depends || orders { doubted } else { Vec::new() }, orders)
-}
-
-fn first_loop(counted: &Loop) -> Option<&Loop> {
-    nest::tight_inner(counted).or_else(|| counted.body.iter().find_map(Stmt::as_loop))
 }
 
 fn has_barrier(body: &[Stmt]) -> bool {

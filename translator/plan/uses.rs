@@ -81,14 +81,8 @@ pub fn reachable(unit: &Unit, roots: impl IntoIterator<Item = RoutineId>) -> Vec
 
 /// The arrays of which each thread of a kernel touches its own few elements.
 pub fn streamed(kernel: &super::Kernel) -> Symbols {
-    let (mut spread, mut covered) = (Symbols::new(), 0);
-    walk(&kernel.body, &mut |stmt| {
-        if let Some(counted) = stmt.as_loop() {
-            covered = kernel.spread.get(&counted.id).map_or(covered, |spread| spread.depth);
-            spread.extend((covered > 0).then_some(counted.index));
-            covered = covered.saturating_sub(1);
-        }
-    });
+    let loops = super::nest::spread_loops(&kernel.body, &kernel.spread);
+    let spread: Symbols = loops.into_iter().map(|(counted, _)| counted.index).collect();
     let varying = &declared_in(&kernel.body) - &spread;
     let (mut found, mut reused) = (Symbols::new(), escaping(&kernel.body));
     walk_exprs(&kernel.body, &mut |expr| {
