@@ -58,12 +58,7 @@ fn what_cannot_be_translated_is_refused() {
         ("", "a(i) = sqrt(i)", String::new(), "unsupported-call"),
         ("", "call random_number(a(i))", String::new(), "missing-routine"),
         ("", "if (i > 1) go to 9", "9 continue".into(), "branch-out-of-region"),
-        (
-            "",
-            "a(i) = 0",
-            "do k = 1, 2\n!$acc data copy(a)\ncycle\n!$acc end data\nend do".into(),
-            "branch-out-of-region",
-        ),
+        ("", "a(i) = 0", "!$acc data copy(a)\ngo to (9), k\n!$acc end data\n9 continue".into(), "branch-out-of-region"),
         ("", "a(i) = 0", "go to 9\n!$acc data copy(a)\n9 continue\n!$acc end data".into(), "branch-into-region"),
         ("", "!$acc update self(a)", String::new(), "misplaced-directive"),
         ("", "a(i) = 0", "!$acc data copy(a)".into(), "misplaced-directive"),

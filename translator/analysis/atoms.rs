@@ -1,8 +1,9 @@
 //! The unknowns of a trace: what each one stands for, and in which loops it changes.
 
 use super::polynomial::{Atom, Polynomial};
-use super::solver::Constraint;
+use super::solver::{Constraint, implies};
 use crate::ir::{BinaryOp, Bound, SymbolId, Type};
+use itertools::Itertools;
 use std::collections::HashMap;
 
 /// Marks the copy of an atom that belongs to a second iteration.
@@ -160,6 +161,20 @@ impl Atoms {
                 system.extend(self[atom].facts.iter().map(|fact| fact.map(rename)));
             }
             next += 1;
+        }
+    }
+
+    /// Adds that a quotient is rounded down, wherever the system shows that it is positive.
+    pub fn sharpen_quotients(&self, system: &mut Vec<Constraint>, scope: usize) {
+        let is_loose =
+            |atom: &Atom| self[*atom].function == Function::Integer(BinaryOp::Divide) && !self[*atom].facts.is_empty();
+        let quotients = system.iter().flat_map(|known| known.value.atoms()).filter(is_loose).unique().collect_vec();
+        for quotient in quotients {
+            if implies(system, &Constraint::less(&0.into(), &quotient.into())) {
+                let [dividend, divisor] = [0, 1].map(|position| &self[quotient].operands[position]);
+                let dividend = self.in_other_iteration(dividend, if quotient.is_other() { scope } else { usize::MAX });
+                system.push(Constraint::at_most(&(divisor * &Polynomial::from(quotient)), &dividend));
+            }
         }
     }
 

@@ -24,10 +24,21 @@ struct Copies {
     device_is_newer: Option<Mark>,
     host_is_newer: Option<Mark>,
     in_flight: Option<Mark>,
+    /// The constructs whose deliveries are in flight.
+    senders: Vec<usize>,
     is_reported: bool,
 }
 
 impl Copies {
+    /// `start` is `None` if the construct is synchronous.
+    fn deliver(&mut self, start: Option<Mark>, construct: usize) {
+        if self.in_flight.is_none() {
+            self.senders.clear();
+        }
+        self.senders.extend(start.is_some().then_some(construct));
+        self.in_flight = start;
+    }
+
     /// Of a variable that is mapped in a way that is not followed, so that nothing is said about it.
     fn unknown() -> Copies {
         Copies { is_reported: true, ..Copies::default() }
@@ -39,11 +50,13 @@ struct Walk<'r, 't, 'a> {
     copies: BTreeMap<SymbolId, Copies>,
     depth: usize,
     hazards: Vec<Hazard>,
+    awaited: Vec<usize>,
 }
 
-pub fn hazards<'f>(regions: &Regions, facts: impl Fn(usize) -> Option<&'f RegionFacts>) -> Vec<Hazard> {
+/// Also gives the constructs whose asynchronous deliveries the host reads too early.
+pub fn hazards<'f>(regions: &Regions, facts: impl Fn(usize) -> Option<&'f RegionFacts>) -> (Vec<Hazard>, Vec<usize>) {
     let procedure = regions.host.procedure;
-    let mut walk = Walk { regions, copies: BTreeMap::new(), depth: 0, hazards: Vec::new() };
+    let mut walk = Walk { regions, copies: BTreeMap::new(), depth: 0, hazards: Vec::new(), awaited: Vec::new() };
     for event in &procedure.host {
         match event {
             HostEvent::Read(symbol, place) => walk.read(*symbol, place),
@@ -66,7 +79,7 @@ pub fn hazards<'f>(regions: &Regions, facts: impl Fn(usize) -> Option<&'f Region
                 }
             }
             HostEvent::Construct(at) => walk.construct(*at, facts(*at)),
-            HostEvent::EndData(at) => procedure.constructs.get(*at).into_iter().for_each(|ended| walk.release(ended)),
+            HostEvent::EndData(at) => walk.release(*at),
             HostEvent::BranchStart => walk.depth += 1,
             HostEvent::BranchEnd => {
                 walk.depth = walk.depth.saturating_sub(1);
@@ -77,7 +90,7 @@ pub fn hazards<'f>(regions: &Regions, facts: impl Fn(usize) -> Option<&'f Region
             HostEvent::LoopStart(_) | HostEvent::LoopEnd | HostEvent::Jump => {}
         }
     }
-    walk.hazards
+    (walk.hazards, walk.awaited)
 }
 
 impl Walk<'_, '_, '_> {
@@ -100,7 +113,10 @@ impl Walk<'_, '_, '_> {
     }
 
     fn read(&mut self, symbol: SymbolId, read: &Place) {
-        let Some(copies) = self.copies.get(&symbol) else { return };
+        let Some(copies) = self.copies.get_mut(&symbol) else { return };
+        if copies.in_flight.is_some() {
+            self.awaited.append(&mut copies.senders);
+        }
         let (read, is_mapped) = (read.clone(), copies.holders > 0);
         match (copies.device_is_newer.clone(), copies.in_flight.clone()) {
             (Some(write), _) => self.report(symbol, Hazard::StaleHost { symbol, read, write: write.place, is_mapped }),
@@ -124,7 +140,10 @@ impl Walk<'_, '_, '_> {
                 _ if construct.condition.is_some() || item.always || named_by(item).is_none() => {
                     *copies = Copies::unknown();
                 }
-                UpdateHost => (copies.device_is_newer, copies.host_is_newer, copies.in_flight) = (None, None, arrives),
+                UpdateHost => {
+                    (copies.device_is_newer, copies.host_is_newer) = (None, None);
+                    copies.deliver(arrives, at);
+                }
                 UpdateDevice | UseDevice => (copies.device_is_newer, copies.host_is_newer) = (None, None),
                 Copy | CopyIn | CopyOut | Create | Present if !matches!(construct.kind, ConstructKind::ExitData) => {
                     copies.holders += 1;
@@ -135,9 +154,9 @@ impl Walk<'_, '_, '_> {
         match (&construct.kind, facts) {
             (ConstructKind::Compute(_), Some(facts)) => {
                 self.region(at, construct, facts);
-                self.release(construct);
+                self.release(at);
             }
-            (ConstructKind::ExitData, _) => self.release(construct),
+            (ConstructKind::ExitData, _) => self.release(at),
             _ => {}
         }
     }
@@ -176,7 +195,7 @@ impl Walk<'_, '_, '_> {
             } else if written.is_some() && (copies.holders > 0 || is_declared) {
                 copies.device_is_newer = written;
             } else if written.is_some() && variable.live_out && variable.sharing == Sharing::Implicit {
-                copies.in_flight = started;
+                copies.deliver(started, at);
             }
             let read = || references().find(|read| !read.write && liveness.source(read) == 0);
             if let Some((write, read)) = stale.and_then(|write| Some((write.place, read()?.place.clone()))) {
@@ -186,8 +205,9 @@ impl Walk<'_, '_, '_> {
     }
 
     /// The end of a construct's data clauses, or an `exit data` directive.
-    fn release(&mut self, construct: &Construct) {
+    fn release(&mut self, at: usize) {
         use DataAction::*;
+        let Some(construct) = self.regions.host.procedure.constructs.get(at) else { return };
         for item in
             construct.data.iter().filter(|item| !matches!(item.action, Attach | Detach | DevicePointer | NoCreate))
         {
@@ -200,7 +220,7 @@ impl Walk<'_, '_, '_> {
             copies.host_is_newer = None;
             let returns = |other: &DataItem| other.symbol == item.symbol && matches!(other.action, Copy | CopyOut);
             if construct.data.iter().any(returns) && copies.device_is_newer.take().is_some() {
-                copies.in_flight = arrives;
+                copies.deliver(arrives, at);
             }
         }
     }

@@ -99,6 +99,7 @@ impl Problem {
         trace.atoms.add_facts(&mut context, scope);
         context.drain(conditions..conditions + equations);
         context.extend(distinct);
+        trace.atoms.sharpen_quotients(&mut context, scope);
         Some(Problem { differences, context })
     }
 

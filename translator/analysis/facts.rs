@@ -51,6 +51,8 @@ pub struct RegionFacts {
     pub repaired: BTreeMap<usize, DataAction>,
     /// Why, for those entries that are wrong whatever the caller has made present.
     pub faults: Vec<(usize, ClauseFault)>,
+    /// Whether the host reads what the construct delivers asynchronously, without waiting for it.
+    pub is_awaited: bool,
     pub dependent_nests: Option<DependentNests>,
     /// Assignments to the region's own copy of a scalar, whose original is read afterwards.
     pub dropped: Vec<(SymbolId, Place)>,
@@ -66,6 +68,8 @@ pub struct VariableFacts {
     /// For a C pointer or an assumed-size array: the part of its slowest dimension that the region may touch,
     /// in terms of values on entry.
     pub section: Option<Span>,
+    /// Whether the region goes beyond the subarray in its own clause, or beyond a dummy's old-style bound of 1.
+    pub overruns: bool,
 }
 
 /// How a variable reaches a region. For a C pointer, this describes its target.
@@ -233,11 +237,38 @@ pub struct DependentNests {
 #[derive(Clone, Debug)]
 pub enum Hazard {
     /// The host reads what a region has written to the device's copy, which still exists if `is_mapped`.
-    StaleHost { symbol: SymbolId, read: Place, write: Place, is_mapped: bool },
+    StaleHost {
+        symbol: SymbolId,
+        read: Place,
+        write: Place,
+        is_mapped: bool,
+    },
     /// A region reads what the host has written to its own copy.
-    StaleDevice { symbol: SymbolId, write: Place, read: Place },
+    StaleDevice {
+        symbol: SymbolId,
+        write: Place,
+        read: Place,
+    },
     /// The host reads what an asynchronous operation delivers.
-    MissingWait { symbol: SymbolId, read: Place, start: Place },
-    /// `is_certain` unless a caller may have put more of the array on the device.
-    OutsideSubarray { clause: Place, text: String, reference: Place, is_certain: bool },
+    MissingWait {
+        symbol: SymbolId,
+        read: Place,
+        start: Place,
+    },
+    OutsideSubarray {
+        clause: Place,
+        text: String,
+        reference: Place,
+        rest: Rest,
+    },
+}
+
+/// Where the elements outside a subarray are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    /// The region moves them itself.
+    Moved,
+    /// A caller may have put them on the device.
+    PerhapsPresent,
+    Absent,
 }

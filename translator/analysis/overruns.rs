@@ -1,14 +1,31 @@
-//! Finds references outside the subarray that a data clause has put on the device.
+//! Finds references outside the subarray that a data clause has put on the device, or outside a declared bound.
 
 use super::host::named_by;
 use super::regions::{Regions, items_in_force};
 use super::solver::{self, Constraint};
-use super::trace::{Object, Part};
-use super::{Hazard, repairs};
+use super::trace::{Object, Part, Reference, Trace};
+use super::{Hazard, RegionFacts, Rest, repairs, section};
 use crate::ir::DataAction::{Copy, CopyIn, CopyOut, Create};
 use itertools::Itertools;
 
-pub fn find(regions: &Regions, at: usize) -> Vec<Hazard> {
+/// Whether a variable is a dummy array with the old-style last bound of 1, which the region may go beyond.
+pub fn exceeds_nominal_bound(trace: &Trace, object: Object) -> bool {
+    let symbol = &trace.unit.symbols[object.symbol];
+    let Some(array) = symbol.ty.as_array().filter(|_| symbol.has_nominal_bound()) else { return false };
+    let may_exceed = |reference: &Reference| match reference.location.path.get(array.dimensions.len() - 1) {
+        Some(Part::At(at)) => {
+            let mut known = trace.conditions(reference.guard, 0).cloned().collect_vec();
+            known.push(Constraint::less(&1.into(), at));
+            trace.atoms.add_facts(&mut known, 0);
+            solver::may_hold(&known)
+        }
+        _ => false,
+    };
+    trace.references_to(object).filter(|reference| reference.owner == 0).any(may_exceed)
+}
+
+/// Marks the variables whose other elements the region can move by itself.
+pub fn find(regions: &Regions, at: usize, facts: &mut RegionFacts) -> Vec<Hazard> {
     let trace = regions.liveness[&at].trace;
     let items = items_in_force(regions.host.procedure, at).zip(&trace.subarrays).collect_vec();
     let mut hazards = Vec::new();
@@ -44,10 +61,20 @@ pub fn find(regions: &Regions, at: usize) -> Vec<Hazard> {
                         .flatten()
                         .any(|beyond| solver::must_hold(&[&known[..], &[beyond]].concat(), &known, 0, &is_exact))
             });
-        if let Some(reference) = outside.filter(|_| !repairs::may_be_present(regions, *holder, symbol)) {
-            let is_certain = !regions.host.outlives(symbol, false) && !regions.unit.symbols[symbol].ty.is_pointer();
+        if let Some(reference) = outside {
+            let ty = &regions.unit.symbols[symbol].ty;
+            let is_open = section::is_open(ty);
+            let rest = match facts.variables.get_mut(&symbol) {
+                Some(variable) if *holder == at && (variable.section.is_some() || !is_open) => {
+                    variable.overruns = true;
+                    Rest::Moved
+                }
+                _ if regions.host.outlives(symbol, false) || ty.is_pointer() => Rest::PerhapsPresent,
+                _ => Rest::Absent,
+            };
             let (clause, text, reference) = (item.place.clone(), item.text.clone(), reference.place.clone());
-            hazards.push(Hazard::OutsideSubarray { clause, text, reference, is_certain });
+            let is_sure = !repairs::may_be_present(regions, *holder, symbol);
+            hazards.extend(is_sure.then_some(Hazard::OutsideSubarray { clause, text, reference, rest }));
         }
     }
     hazards

@@ -53,12 +53,13 @@ pub fn analyse_procedure(unit: &Unit, facts: &mut Facts, index: usize) {
     let liveness = traces.iter().map(|(at, trace)| (*at, Liveness::new(trace))).collect();
     let regions = Regions { unit, host: &host, effects: &effects, liveness, live: RefCell::default() };
     for (at, region) in computes() {
-        let (region_facts, loops) = Construction::new(&regions, at, region).analyse();
+        let (mut region_facts, loops) = Construction::new(&regions, at, region).analyse();
+        facts.hazards.extend(overruns::find(&regions, at, &mut region_facts));
         facts.regions.insert((index, at), region_facts);
         facts.loops.extend(loops);
-        facts.hazards.extend(overruns::find(&regions, at));
     }
-    let hazards = coherence::hazards(&regions, |at| facts.regions.get(&(index, at)));
+    let (hazards, awaited) = coherence::hazards(&regions, |at| facts.regions.get(&(index, at)));
+    awaited.into_iter().for_each(|at| facts.regions.entry((index, at)).or_default().is_awaited = true);
     facts.hazards.extend(hazards);
     for (at, entry, repair) in repairs::find(&regions) {
         let region = facts.regions.entry((index, at)).or_default();
@@ -285,8 +286,8 @@ impl<'t, 'a> Construction<'t, 'a> {
         let is_plain_scalar = ty.is_scalar() && !object.target && sharing != Sharing::Clause;
         let live_out = is_written && !is_copy && !only_copies && (!is_plain_scalar || self.need(object) != Need::No);
         let is_read = self.liveness.is_exposed(object) || self.liveness.is_exposed(Object::variable(symbol));
-        let is_open = matches!(ty, Type::Pointer(_) | Type::Row { length: None, .. })
-            || ty.as_array().is_some_and(|array| array.layout == Layout::AssumedSize);
+        let overruns = overruns::exceeds_nominal_bound(trace, object);
+        let is_open = section::is_open(ty) || overruns;
         let leads_on = super::overlap::holds_pointer(self.unit, stored_type(ty))
             || self.in_clauses.contains(&symbol) && ty.is_scalar();
         VariableFacts {
@@ -294,6 +295,7 @@ impl<'t, 'a> Construction<'t, 'a> {
             live_in: sharing != Sharing::Private
                 && (is_read || leads_on || live_out && (is_open || !self.fills(object))),
             live_out,
+            overruns,
             section: is_open
                 .then(|| section::touched(self.liveness, object, &self.unit.symbols[symbol].place))
                 .flatten(),

@@ -8,7 +8,7 @@ use super::liveness::Liveness;
 use super::polynomial::{Atom, Polynomial};
 use super::solver::{self, Constraint, Relation};
 use super::trace::{Object, Part, Trace};
-use crate::ir::{BinaryOp, Expr, ExprKind, Language, Place, Span, Type};
+use crate::ir::{BinaryOp, Expr, ExprKind, Language, Layout, Place, Span, Type};
 use itertools::Itertools;
 use std::collections::BTreeSet;
 
@@ -27,6 +27,12 @@ const MOST_REACHES: usize = 8;
 struct Builder<'t, 'a> {
     trace: &'t Trace<'a>,
     place: &'t Place,
+}
+
+/// Whether the type does not tell how many elements there are.
+pub fn is_open(ty: &Type) -> bool {
+    matches!(ty, Type::Pointer(_) | Type::Row { length: None, .. })
+        || ty.as_array().is_some_and(|array| array.layout == Layout::AssumedSize)
 }
 
 pub fn touched(liveness: &Liveness, object: Object, place: &Place) -> Option<Span> {

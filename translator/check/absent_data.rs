@@ -1,7 +1,7 @@
 //! `present` or `update` names a local variable that nothing can have put on the device.
 
 use super::subject::Subject;
-use crate::analysis::{Symbols, named_by};
+use crate::analysis::{Symbols, named_by, with_roots};
 use crate::ir::{Aliasing, DataAction, DataItem, Diagnostic, HostEvent, Procedure, Storage};
 use itertools::Itertools;
 
@@ -14,7 +14,8 @@ fn check_procedure(subject: &Subject, procedure: &Procedure) -> Vec<Diagnostic> 
     let symbols = &subject.unit.symbols;
     let items = || procedure.constructs.iter().flat_map(|construct| &construct.data);
     let maps = |item: &&DataItem| matches!(item.action, Copy | CopyIn | CopyOut | Create | Link);
-    let mut reached = Symbols::from_iter(items().filter(maps).filter_map(|item| item.symbol));
+    let mapped = items().filter(maps).filter_map(|item| item.symbol);
+    let mut reached = Symbols::from_iter(mapped.flat_map(|symbol| with_roots(subject.unit, symbol)));
     let through_alias =
         items().filter(maps).any(|item| item.symbol.is_none_or(|s| symbols[s].aliasing == Aliasing::Pointer));
     for event in &procedure.host {
@@ -32,10 +33,10 @@ fn check_procedure(subject: &Subject, procedure: &Procedure) -> Vec<Diagnostic> 
             && has_one_name
             && !symbol.ty.is_pointer()
             && !symbol.declared
-            && !reached.contains(id)
+            && !with_roots(subject.unit, *id).any(|whole| reached.contains(&whole))
     });
     let found = absent.unique_by(|(symbol, _)| *symbol).map(|(symbol, item)| {
-        let name = subject.name(symbol);
+        let name = if symbols[symbol].part_of.is_some() { item.text.clone() } else { subject.name(symbol).to_string() };
         Diagnostic::error(
             "absent-data",
             &item.place,

@@ -10,7 +10,7 @@ pub fn check(subject: &Subject) -> Vec<Diagnostic> {
         let message = format!("the host reads `{}` without waiting for it", subject.name(*symbol));
         let diagnostic = Diagnostic::warning("missing-wait", read, message)
             .related(start, "this delivers it asynchronously")
-            .help("the host may see the old values or the new")
+            .help("accport waits for the copy where it is started; other compilers give the old values or the new")
             .help(format!("put {} before the read", subject.directive("wait")));
         Some(diagnostic)
     });

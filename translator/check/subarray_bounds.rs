@@ -26,9 +26,8 @@ fn check_item(unit: &Unit, item: &DataItem) -> Option<Diagnostic> {
     let variable = item.variable.as_ref()?;
     let is_c = unit.language == Language::C;
     let mut bounds = declared_bounds(unit, &variable.base.ty);
-    // Old Fortran declares a dummy array of any size as `a(1)`.
     let symbol = &unit.symbols[item.symbol?];
-    if let (Some([_, upper @ Some(1)]), crate::ir::Storage::ReferenceParameter) = (bounds.last_mut(), &symbol.storage) {
+    if let Some([_, upper]) = bounds.last_mut().filter(|_| symbol.has_nominal_bound()) {
         *upper = None;
     }
     variable.section.iter().zip(bounds).find_map(|(span, [lower, upper])| {

@@ -112,7 +112,7 @@ impl Pipeline<'_> {
             }
         };
         outcome.diagnostics.extend(front::directive::unread_offload(source));
-        if source.directives.is_empty() && !file.summary.allocates {
+        if source.directives.is_empty() && !view.needs_glue_without_directives() {
             return Ok(());
         }
         let (unit, diagnostics) = front::lower(source, view, self.device);

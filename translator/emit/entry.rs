@@ -73,6 +73,8 @@ impl<'a> Printer<'a, '_> {
             Work::Compute(_) | Work::Undeclare(_) => None,
             Work::BeginData { .. } => Some("begin_data"),
             Work::EnterData | Work::Declare(_) => Some("enter_data"),
+            Work::Watch => Some("watch"),
+            Work::Follow(_) => Some("follow"),
             Work::ExitData => Some("exit_data"),
             Work::Update => Some("update"),
             Work::Wait => Some("run_waits"),
@@ -88,7 +90,7 @@ impl<'a> Printer<'a, '_> {
             _ => self.clauses(&entry.clauses),
         }
         verb.into_iter().for_each(|verb| self.line(format!("region.{verb}();")));
-        if let Work::Declare(globals) = &entry.work {
+        if let Work::Declare(globals) | Work::Follow(globals) = &entry.work {
             globals.iter().for_each(|global| self.register("declare", global));
         }
     }

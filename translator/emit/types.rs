@@ -77,14 +77,26 @@ impl Printer<'_, '_> {
 
     pub fn record(&mut self, record: RecordId) -> RecordText {
         let unit = self.unit;
-        let mut fields = Vec::new();
+        let (mut fields, mut lengths) = (Vec::new(), Vec::new());
         for (field, name) in unit.records[record].fields.iter().zip(field_names(&unit.records[record])) {
             let rank = field.ty.as_array().filter(|array| array.layout != Layout::Explicit).map(|a| a.dimensions.len());
+            let rank = field.kept.map(|(_, rank)| rank).or(rank);
             fields.push(match (rank.or(field.indirect.then_some(0)), field.bits) {
                 (Some(rank), _) => {
                     self.file.headers.insert("member.h");
-                    let derived = matches!(field.ty.element(), Type::Record(_));
-                    format!("Member<{}, {rank}, {derived}> {name}", self.declare(field.ty.element(), "", false))
+                    let element = field.ty.element();
+                    let kind = match field.kept.map(|(kind, _)| kind) {
+                        Some(Kept::Polymorphic) => "Kept::polymorphic",
+                        Some(Kept::Unlimited) => "Kept::unlimited",
+                        Some(Kept::Procedure) => "Kept::procedure",
+                        _ if matches!(element, Type::Record(_)) => "true",
+                        _ => "false",
+                    };
+                    lengths.extend(
+                        matches!(field.kept, Some((Kept::Text, _))).then(|| format!("ACCPORT_LENGTH_OF({name})")),
+                    );
+                    let element = if matches!(element, Type::Opaque(_)) { &Type::Char } else { element };
+                    format!("Member<{}, {rank}, {kind}> {name}", self.declare(element, "", false))
                 }
                 (None, Some(bits)) => {
                     format!("{} : {bits}", self.declaration(&field.ty, if field.name.is_empty() { "" } else { &name }))
@@ -92,6 +104,8 @@ impl Printer<'_, '_> {
                 (None, None) => self.declare(&field.ty, &name, !field.ty.element().is_pointer()),
             });
         }
+        fields.extend(lengths);
+        fields.extend(unit.objects.contains(&record).then(|| "using Extensible = void".to_owned()));
         RecordText { head: self.record_head(record), fields }
     }
 

@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod directive;
+mod early_exit;
 pub mod fortran;
 mod globals;
 mod members;
@@ -16,6 +17,10 @@ pub trait Project {
     fn module(&self, name: &str) -> Option<Arc<Source>>;
     /// The files that may define an external procedure, likeliest first.
     fn definitions(&self, name: &str, language: Language) -> Vec<Arc<Source>>;
+    /// Whether a module that the file uses, directly or not, may have a `declare` directive.
+    fn has_declared_data(&self) -> bool {
+        true
+    }
 }
 
 /// A program that has no other files.

@@ -93,17 +93,24 @@ pub struct Site {
 pub enum ConstructKind {
     Compute(Box<Region>),
     /// A `data` construct, or a `declare` directive in a procedure, with every place where it ends.
-    /// A C `declare` has none: it ends with its block.
+    /// A C `declare` has none.
     Data {
         ends: Vec<Site>,
+        /// In C: it ends whenever its block is left, by any way.
+        ends_with_block: bool,
     },
     HostData {
         end: Site,
     },
-    /// Gives a global variable its device copy, at start-up or after ALLOCATE, and registers it under its key.
+    /// Gives a declared variable its device copy, at start-up or after ALLOCATE, and registers it under its key.
     Declare,
     /// Drops the device copy of a declared variable before DEALLOCATE.
     Undeclare,
+    /// Notes where declared variables are, before a statement that may give them other storage.
+    Watch,
+    /// After that statement, gives their device copies to the storage that they have now.
+    /// With `finalize`, what they had before is gone.
+    Follow,
     EnterData,
     ExitData,
     Update,

@@ -1,6 +1,6 @@
 //! Statements and loops.
 
-use super::{Expr, Place, Reduction, SymbolId, Variable};
+use super::{Expr, Place, Reduction, SymbolId, Type, Variable};
 
 #[derive(Clone, Debug)]
 pub struct Stmt {
@@ -187,6 +187,13 @@ macro_rules! parts {
             }
         }
     };
+}
+
+impl StmtKind {
+    /// Ends the program with the status that a shell gives after `abort`.
+    pub fn abort(message: String, place: &Place) -> StmtKind {
+        StmtKind::Stop { message, status: Expr::int(134, Type::INT, place), is_check: false }
+    }
 }
 
 impl Stmt {

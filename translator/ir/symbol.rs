@@ -1,6 +1,6 @@
 //! Variables and named constants.
 
-use super::{Expr, Place, SymbolId, Type};
+use super::{Expr, ExprKind, Place, SymbolId, Type};
 
 #[derive(Clone, Debug)]
 pub struct Symbol {
@@ -36,6 +36,14 @@ impl Symbol {
             implicit: false,
             part_of: None,
         }
+    }
+
+    /// Old Fortran declares a dummy array of any size as `a(1)` or `a(n, 1)`.
+    pub fn has_nominal_bound(&self) -> bool {
+        let last = self.ty.as_array().and_then(|array| array.dimensions.last()?.upper.as_ref());
+        matches!(self.storage, Storage::ReferenceParameter)
+            && self.part_of.is_none()
+            && last.is_some_and(|upper| upper.unconverted().kind == ExprKind::Int(1))
     }
 
     pub fn constant(&self) -> Option<&Expr> {

@@ -86,6 +86,20 @@ pub struct Field {
     pub indirect: bool,
     /// The width of a C bit-field.
     pub bits: Option<u32>,
+    /// With the member's rank.
+    pub kept: Option<(Kept, usize)>,
+}
+
+/// The kinds of allocatable or pointer member for which a Fortran compiler keeps more than an address and bounds.
+/// Device code can hold a record that has them, even where their type is opaque.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kept {
+    Polymorphic,
+    /// `class(*)`
+    Unlimited,
+    /// `character(:)`
+    Text,
+    Procedure,
 }
 
 impl Type {

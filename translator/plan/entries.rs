@@ -14,6 +14,8 @@ pub fn kind_word(kind: &ConstructKind) -> &'static str {
         ConstructKind::HostData { .. } => "host_data",
         ConstructKind::Declare => "declare",
         ConstructKind::Undeclare => "undeclare",
+        ConstructKind::Watch => "watch",
+        ConstructKind::Follow => "follow",
         ConstructKind::EnterData => "enter",
         ConstructKind::ExitData => "exit",
         ConstructKind::Update => "update",
@@ -72,6 +74,8 @@ pub fn work(unit: &Unit, construct: &Construct, launcher: Option<Launcher>, argu
         }
         ConstructKind::Declare => Work::Declare(registrations(unit, construct, true, arguments)),
         ConstructKind::Undeclare => Work::Undeclare(registrations(unit, construct, false, arguments)),
+        ConstructKind::Watch => Work::Watch,
+        ConstructKind::Follow => Work::Follow(registrations(unit, construct, true, arguments)),
         ConstructKind::EnterData => Work::EnterData,
         ConstructKind::ExitData => Work::ExitData,
         ConstructKind::Update => Work::Update,

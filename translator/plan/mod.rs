@@ -224,7 +224,8 @@ impl Job<'_> {
             glue.constants = held.map(|(symbol, name)| (name.clone(), *symbol)).collect();
         }
         if let Some(work) = entries::work(&plan.unit, construct, launcher, &mut arguments) {
-            let entry = entries::entry(&plan.unit, position, function, arguments, clauses, work);
+            let mut entry = entries::entry(&plan.unit, position, function, arguments, clauses, work);
+            entry.finish_copies |= self.facts.regions.get(&position).is_some_and(|facts| facts.is_awaited);
             let end = matches!(entry.work, Work::BeginData { .. })
                 .then(|| entries::data_end(&plan.unit, &entry, self.intrinsics))
                 .or_else(|| entries::comparison_end(&entry));

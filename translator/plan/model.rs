@@ -51,6 +51,8 @@ pub enum Work {
     Wait,
     Declare(Vec<Registration>),
     Undeclare(Vec<Registration>),
+    Watch,
+    Follow(Vec<Registration>),
     Init(DeviceChoice),
     Shutdown(DeviceChoice),
     Set {

@@ -38,7 +38,7 @@ fn unusable(unit: &Unit, ty: &Type, seen: &mut Vec<RecordId>) -> Option<String> 
             unit.records[*record]
                 .fields
                 .iter()
-                .filter(|field| !field.ty.is_pointer())
+                .filter(|field| !field.ty.is_pointer() && field.kept.is_none())
                 .find_map(|field| Some(format!("in its member `{}`, {}", field.name, unusable(unit, &field.ty, seen)?)))
         }
         Type::Pointer(target) if matches!(**target, Type::Opaque(_)) => None,

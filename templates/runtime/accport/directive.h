@@ -16,6 +16,16 @@ struct Construct;
 enum class Use { read, write };
 enum class Fill { none, zero };
 
+namespace detail {
+
+// Whether an object of this Fortran type may be of a longer one that extends it.
+template <class T, class = void>
+constexpr bool is_extensible = false;
+template <class T>
+constexpr bool is_extensible<T, typename T::Extensible> = true;
+
+}  // namespace detail
+
 // One execution of one directive. Give it the queue, then the clauses, then call a verb.
 class Directive {
  public:
@@ -70,6 +80,10 @@ class Directive {
   void declare(const char* key, HostData data, const long* lower = nullptr);
   void undeclare(const char* key, HostData data);
   Registered registered(const char* key);
+  // These stand before and after a statement that may give the variables of their clauses other
+  // storage. Without finalize(), the old storage may come back in a later one.
+  void watch();
+  void follow();
 
   // What stands for host data on the device, between enter() and leave().
   template <class T>
@@ -148,7 +162,9 @@ class Directive {
   template <class T>
   T* address(const char* name, HostData data, const long* lower) {
     using Sized = std::conditional_t<std::is_void_v<T>, char, T>;
-    return static_cast<T*>(address_of(name, data, lower, sizeof(Sized), !std::is_const_v<T>));
+    const bool may_be_longer = detail::is_extensible<T> && !lower;
+    return static_cast<T*>(
+        address_of(name, data, lower, sizeof(Sized), may_be_longer, !std::is_const_v<T>));
   }
 
   template <int R>
@@ -162,7 +178,7 @@ class Directive {
 
   static void* base_of(HostData data);
   void* address_of(const char* name, HostData data, const long* lower, long element_bytes,
-                   bool writable);
+                   bool may_be_longer, bool writable);
   void measure(const char* name, HostData data, int rank, bool unit, long* extents, long* strides);
   void* allocate(long count, long element_bytes, const void* host);
   void* private_copy(HostData data);

@@ -8,14 +8,19 @@
 
 namespace accport {
 
+// The rows of member_bytes. The first two may be spelt false and true.
+struct Kept {
+  enum { intrinsic, derived, polymorphic, unlimited, procedure };
+};
+
 namespace detail {
 
 // As many words as the host compiler's own descriptor, of which the first is the address.
-template <class T, int R, bool Derived>
+template <class T, int R, int Kind>
 struct MemberWords {
-  unsigned long words[member_bytes[Derived][R] / 8];
+  unsigned long words[member_bytes[Kind][R] / 8];
 
-  static_assert(member_bytes[Derived][R] >= 8 + R * sizeof(AttachedDimension));
+  static_assert(member_bytes[Kind][R] >= 8 + R * sizeof(AttachedDimension));
 
   // Fortran's ALLOCATED and ASSOCIATED.
   ACCPORT_BOTH bool exists() const { return words[0] != 0; }
@@ -33,12 +38,12 @@ struct MemberWords {
 
 }  // namespace detail
 
-// `Derived` says that T is itself a record, which makes some compilers' descriptors longer.
-template <class T, int R, bool Derived = false>
-struct Member : detail::Array<Member<T, R, Derived>, T, R> {
+// The length of a compiler's descriptor depends on the kind of component.
+template <class T, int R, int Kind = Kept::intrinsic>
+struct Member : detail::Array<Member<T, R, Kind>, T, R> {
   using Rebased = Strided<T, R>;
 
-  detail::MemberWords<T, R, Derived> storage;
+  detail::MemberWords<T, R, Kind> storage;
 
   ACCPORT_BOTH bool exists() const { return storage.exists(); }
   ACCPORT_BOTH T* data() const { return storage.data(); }
@@ -54,8 +59,8 @@ struct Member : detail::Array<Member<T, R, Derived>, T, R> {
   }
 };
 
-template <class T, bool Derived>
-struct Member<T, 0, Derived> : detail::MemberWords<T, 0, Derived> {
+template <class T, int Kind>
+struct Member<T, 0, Kind> : detail::MemberWords<T, 0, Kind> {
   ACCPORT_BOTH T& operator*() const { return *this->data(); }
   ACCPORT_BOTH T* operator->() const { return this->data(); }
 };

@@ -78,13 +78,14 @@ bool is_in_element_order(const Descriptor& array) {
 void* Directive::base_of(HostData data) { return located("", data).base; }
 
 void* Directive::address_of(const char* name, HostData data, const long* lower, long element_bytes,
-                            bool writable) {
+                            bool may_be_longer, bool writable) {
   Construct& construct = *construct_;
   const Session device(construct.start());
   Item wanted = located(name, data);
   wanted.lower = lower;
   if (!wanted.base) return nullptr;
-  if (data.fortran && element_bytes > 1 && long(data.fortran->elem_len) != element_bytes) {
+  const long excess = data.fortran ? long(data.fortran->elem_len) - element_bytes : 0;
+  if (element_bytes > 1 && (excess < 0 || (excess > 0 && !may_be_longer))) {
     fail(
         "%s has elements of %lu bytes, but was translated for %ld; translate it with the "
         "compiler's default-kind flags",

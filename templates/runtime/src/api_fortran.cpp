@@ -104,12 +104,12 @@ void accport_d2d(Descriptor* target, Descriptor* source, Descriptor* bytes,
                        queue_in(routine, async));
 }
 
-// Fortran passes a pointer's target, which does not say where the pointer itself is.
+// Fortran passes only a pointer's target, so the translator replaces every call that it sees.
 void accport_attach(Descriptor*, Descriptor*) {
   current_site = nullptr;
   fail(
-      "acc_attach and acc_detach cannot find a Fortran pointer; use the attach clause of enter "
-      "data, or the detach clause of exit data");
+      "acc_attach and acc_detach must be called by those names, in a file that accport has "
+      "translated");
 }
 
 void accport_get_property_string(int number, int type, int property, char* text, int length) {

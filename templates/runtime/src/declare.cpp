@@ -1,4 +1,5 @@
-// The global variables that declare directives have named.
+// The variables that declare directives have named.
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <map>
@@ -53,7 +54,77 @@ Mapping* mapping_of(Device& device, HostData data) {
   return item.extent == Extent::known ? device.table.holding(item.section.span()) : nullptr;
 }
 
+// False if a data construct still holds the mapping.
+bool lets_go(Mapping* mapping) {
+  if (!mapping || mapping->storage == Storage::program) return false;
+  mapping->permanent = false;
+  mapping->dynamic = 0;
+  return mapping->is_unused();
+}
+
+void drop_set_aside(Device& device) {
+  for (const Mapping& mapping : device.set_aside) device.release(mapping);
+  device.set_aside.clear();
+}
+
+std::vector<Span> spans_of(const Construct& construct) {
+  std::vector<Span> spans;
+  for (const Item& item : construct.items) {
+    if (item.extent == Extent::known) spans.push_back(item.section.span());
+  }
+  return spans;
+}
+
+bool is_same(Span a, Span b) { return a.holds(b) && b.holds(a); }
+
+// The statement between watch() and follow() may be a call that has more of them.
+thread_local std::vector<std::vector<Span>> watched;
+
+void move_copies(Device& device, const std::vector<Span>& before, const std::vector<Span>& after,
+                 bool may_return) {
+  std::vector<Mapping>& aside = device.set_aside;
+  for (Span old : before) {
+    if (std::any_of(after.begin(), after.end(), [&](Span now) { return is_same(old, now); })) {
+      continue;
+    }
+    Mapping* const mapping = device.table.holding(old);
+    if (!lets_go(mapping)) continue;
+    may_return ? aside.push_back(*mapping) : device.release(*mapping);
+    device.table.erase(*mapping);
+  }
+  for (Span now : after) {
+    if (device.table.overlapping(now)) continue;
+    const auto kept = std::find_if(aside.rbegin(), aside.rend(),
+                                   [&](const Mapping& old) { return is_same(old.host, now); });
+    if (kept == aside.rend()) {
+      drop_set_aside(device);
+    } else {
+      device.table.insert(now, kept->base, kept->device, kept->storage) = *kept;
+      aside.erase(std::next(kept).base());
+    }
+  }
+}
+
 }  // namespace
+
+void Directive::watch() {
+  watched.push_back(spans_of(*construct_));
+  for (Device* device : open_devices()) {
+    const Session session(*device);
+    for (Span span : watched.back()) device->settle(span);
+  }
+  reselect();
+}
+
+void Directive::follow() {
+  for (Device* device : open_devices()) {
+    const Session session(*device);
+    move_copies(*device, watched.back(), spans_of(*construct_), !construct_->finalize);
+  }
+  watched.pop_back();
+  reselect();
+  enter_data();
+}
 
 void Directive::declare(const char* key, HostData data, const long* lower) {
   remember(key, data, lower);
@@ -68,12 +139,10 @@ void Directive::undeclare(const char* key, HostData data) {
   for (Device* device : open_devices()) {
     const Session session(*device);
     Mapping* const mapping = mapping_of(*device, data);
-    if (!mapping || mapping->storage == Storage::program) continue;
-    mapping->permanent = false;
-    mapping->dynamic = 0;
     // The host memory is about to be freed.
-    device->settle(mapping->host);
-    if (mapping->is_unused()) device->remove(*mapping);
+    if (mapping) device->settle(mapping->host);
+    if (lets_go(mapping)) device->remove(*mapping);
+    drop_set_aside(*device);
   }
   reselect();
   const std::lock_guard lock(globals_mutex);

@@ -80,6 +80,8 @@ class Device {
   bool running_hooks = false;
   std::recursive_mutex mutex;
   Table table;
+  // The copies of storage that has left a declared variable, and may be moved into another.
+  std::vector<Mapping> set_aside;
   std::map<char*, long> program_blocks;          // from acc_malloc
   std::map<const char*, long> entered_pointers;  // named with no subarray in enter data
   std::map<const char*, long> empty_bases;       // of subarrays of no elements in enter data
@@ -112,6 +114,7 @@ class Device {
   char* allocate_pinned(long bytes);
   void release(char* address, long bytes, Queue* user);
   void release_pinned(char* address, long bytes, Queue* user);
+  void release(const Mapping& mapping);
   void remove(Mapping& mapping);
   [[noreturn]] void fail_to_allocate(const char* what, long bytes);
   Span program_block_of(const void* address);

@@ -76,6 +76,7 @@ void Device::close() {
   queues_.clear();
   queues_by_id_.clear();
   table = {};
+  set_aside.clear();
   memory_.clear();
   pinned_.clear();
   closed = true;
@@ -133,11 +134,15 @@ void Device::release_pinned(char* address, long bytes, Queue* user) {
   give_back(pinned_, address, bytes, user);
 }
 
-void Device::remove(Mapping& mapping) {
+void Device::release(const Mapping& mapping) {
   const long padding = mapping.guard + padding_of(mapping.host);
   const long bytes = padding + mapping.host.bytes() + mapping.guard;
   if (mapping.storage == Storage::device) release(mapping.device - padding, bytes, nullptr);
   if (mapping.storage == Storage::pinned) release_pinned(mapping.device - padding, bytes, nullptr);
+}
+
+void Device::remove(Mapping& mapping) {
+  release(mapping);
   table.erase(mapping);
 }
 

@@ -136,3 +136,22 @@ contains
     end do
   end subroutine
 end module
+
+subroutine mirrored(n, a)
+  integer :: n, i
+  real :: a(0:n), t
+  !$acc kernels
+  do i = 1, n/2                        ! => proved private(t)
+    t = a(i)
+    a(i) = a(n + 1 - i)
+    a(n + 1 - i) = t
+  end do
+  do i = 0, n/2                        ! => proved
+    a(i) = i
+    a(n - i) = -i
+  end do
+  do i = 1, n/2                        ! => carries a
+    a(i) = a(i - 1)
+  end do
+  !$acc end kernels
+end subroutine

@@ -17,7 +17,8 @@ pub struct Summary {
 
     pub needs_mpi: bool,
     pub has_declare: bool,
-    pub allocates: bool,
+    /// Calls Fortran's `acc_attach` or `acc_detach`, which become glue.
+    pub attaches: bool,
     pub is_program: bool,
     /// Fortran names are in lower case. A submodule is `module@submodule`.
     pub modules: Vec<String>,
@@ -137,7 +138,7 @@ impl Summary {
         } else {
             self.has_declare |= contains("$acc") && (contains("declare") || contains("mirror"))
                 || contains("$omp") && contains("declare");
-            self.allocates |= contains("allocate") || contains("move_alloc");
+            self.attaches |= contains("acc_attach") || contains("acc_detach");
             let statements = fortran_statements(&lower, form);
             // A main program needs no `program` statement.
             let openers = ["module", "subroutine", "function", "block", "include"];

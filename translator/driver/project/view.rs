@@ -76,9 +76,15 @@ impl<'a> View<'a> {
 
     /// Whether the file may need glue: for its directives, or to follow the allocation of a declared variable.
     pub fn may_need_translation(&self) -> bool {
-        let summary = &self.file.summary;
-        let mut pending =
-            if summary.allocates && !summary.may_have_directives { summary.uses.clone() } else { Vec::new() };
+        self.file.summary.may_have_directives || self.needs_glue_without_directives()
+    }
+
+    pub fn needs_glue_without_directives(&self) -> bool {
+        self.file.summary.attaches || self.uses_declared_data()
+    }
+
+    fn uses_declared_data(&self) -> bool {
+        let mut pending = self.file.summary.uses.clone();
         let mut seen = HashSet::new();
         while let Some(name) = pending.pop() {
             if seen.insert(name.clone())
@@ -90,7 +96,7 @@ impl<'a> View<'a> {
                 pending.extend(module.summary.uses.iter().cloned());
             }
         }
-        summary.may_have_directives
+        false
     }
 
     pub fn into_answers(self) -> BTreeMap<Question, Arc<File>> {
@@ -192,6 +198,10 @@ impl<'a> View<'a> {
 impl front::Project for View<'_> {
     fn module(&self, name: &str) -> Option<Arc<Source>> {
         self.sources(Question::Module(name.to_owned()), |_| true).next()
+    }
+
+    fn has_declared_data(&self) -> bool {
+        self.uses_declared_data()
     }
 
     fn definitions(&self, name: &str, language: Language) -> Vec<Arc<Source>> {

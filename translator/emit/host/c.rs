@@ -247,7 +247,7 @@ impl Wording for C<'_> {
             "}",
         );
         self.declarations.insert(cleanup.clone(), definition);
-        let variable = self.local("declare");
+        let variable = self.local("scope");
         Ok(vec![Code::new(0, format!("__attribute__((cleanup({cleanup}), unused)) int {variable} = ({begin}, 0);"))])
     }
 

@@ -362,7 +362,7 @@ impl Wording for Fortran<'_> {
         Ok(Wrapper { open, close, ..Wrapper::default() })
     }
 
-    /// Only a procedure that never returns, such as a main program, has no end.
+    /// No Fortran construct ends with its block.
     fn call_until_block_ends(&mut self, job: Job, call: &HostCall, _: &HostCall) -> Result<Vec<Code>, Diagnostic> {
         self.call(job, call, None)
     }

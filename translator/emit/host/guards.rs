@@ -18,7 +18,7 @@ pub fn add(source: &Source, rows: &Rows, unit: &Unit, jobs: &[Job], edits: &mut 
     let is_statement = |edit: &&mut Edit| {
         let kind =
             edit.construct.map(|((procedure, construct), _)| &unit.procedures[procedure].constructs[construct].kind);
-        edit.role == Role::Begin && !matches!(kind, Some(ConstructKind::Data { ends }) if ends.is_empty())
+        edit.role == Role::Begin && !matches!(kind, Some(ConstructKind::Data { ends, .. }) if ends.is_empty())
     };
     let mut begins: Vec<_> =
         edits.iter_mut().filter(is_statement).map(|edit| (source.moment(edit.range.start), edit)).collect();

@@ -98,8 +98,11 @@ impl Sites<'_> {
             (ConstructKind::Compute(_), None) => {
                 return Err(Diagnostic::error("unsupported-statement", &construct.place, "this region has no kernel"));
             }
-            (ConstructKind::Data { ends }, Some(call)) => match &job.glue.end {
-                Some(end) if ends.is_empty() => self.begin(job, site, wording.call_until_block_ends(job, call, end)?),
+            (ConstructKind::Data { ends, ends_with_block }, Some(call)) => match &job.glue.end {
+                Some(end) if *ends_with_block => {
+                    self.begin(job, site, wording.call_until_block_ends(job, call, end)?);
+                    ends.iter().for_each(|place| self.end(job, place, Vec::new()));
+                }
                 end => {
                     self.begin(job, site, wording.call(job, call, None)?);
                     for place in ends {
@@ -108,7 +111,7 @@ impl Sites<'_> {
                     }
                 }
             },
-            (ConstructKind::Data { ends }, None) => {
+            (ConstructKind::Data { ends, .. }, None) => {
                 self.begin(job, site, Vec::new());
                 ends.iter().for_each(|place| self.end(job, place, Vec::new()));
             }

@@ -128,7 +128,7 @@ fn refusals_name_their_rule() {
         ("void f(int n) { @loop$ for (; n < 9; n++); }".into(), "misplaced-directive"),
         ("void f(int n) { n = 1 + @wait$ 2; }".into(), "syntax-error"),
         ("int n; @update device(n)$".into(), "misplaced-directive"),
-        ("void f(int n) { while (n) @data copy(n)$ { break; } }".into(), "branch-out-of-region"),
+        ("void f(int n) { while (n) @data copy(n)$ { break; } }".into(), "early-data-exit"),
         ("void f(int n) { goto in; @data copy(n)$ { in: n++; } }".into(), "branch-into-region"),
         ("void f(int n) { switch (n) { @data copy(n)$ { case 1: n++; } } }".into(), "branch-into-region"),
     ];

@@ -17,7 +17,7 @@ pub fn construct(directive: &Directive, scope: &mut dyn Scope) -> Result<Constru
     let kind = match directive.name {
         _ if directive.is_end => return Err(directive.misplaced("has nothing to close")),
         Name::Compute(kind) | Name::Combined(kind) => ConstructKind::Compute(Box::new(region(kind, directive, scope)?)),
-        Name::Data | Name::Declare => ConstructKind::Data { ends: Vec::new() },
+        Name::Data | Name::Declare => ConstructKind::Data { ends: Vec::new(), ends_with_block: false },
         Name::HostData => ConstructKind::HostData { end: Site::default() },
         Name::EnterData => ConstructKind::EnterData,
         Name::ExitData => ConstructKind::ExitData,

@@ -215,7 +215,7 @@ impl Directive {
 
     /// Whether this is the end directive of `start`. `end parallel` may close `parallel loop`.
     pub fn closes(&self, start: &Directive) -> bool {
-        let lenient = matches!((self.name, start.name), (Name::Compute(end), Name::Combined(kind)) if end == kind);
+        let lenient = self.name.region().is_some() && self.name.region() == start.name.region();
         let is_same = if self.dialect == Dialect::OpenMp {
             self.spelling == start.spelling
         } else {

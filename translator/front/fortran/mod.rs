@@ -26,6 +26,7 @@ type Lowered<T> = Result<T, Diagnostic>;
 pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Unit, Vec<Diagnostic>) {
     let store = Store::default();
     let mut lowering = Lowering::new(source, Names::new(&store, source, project, device));
+    lowering.sees_declared = project.has_declared_data();
     lowering.file();
     (lowering.unit, lowering.diagnostics.into_iter().unique().collect())
 }
@@ -45,6 +46,8 @@ struct Lowering<'a> {
     homes: HashMap<SymbolId, Home<'a>>,
     /// Why device code cannot use a variable that data clauses may still name.
     faults: HashMap<SymbolId, Diagnostic>,
+    /// Whether any name of the file may be that of a variable in a `declare` directive.
+    sees_declared: bool,
     /// Whether the expression at hand is one that the host evaluates, so that faults do not matter.
     is_for_host: bool,
     /// Whether the expression at hand must be a constant, and so can have no loops.
@@ -79,6 +82,7 @@ impl<'a> Lowering<'a> {
             variables: HashMap::new(),
             homes: HashMap::new(),
             faults: HashMap::new(),
+            sees_declared: false,
             is_for_host: false,
             is_in_constant: false,
             spellings: HashMap::new(),

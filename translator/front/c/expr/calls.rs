@@ -11,9 +11,6 @@ use regex::bytes::Regex;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// The exit status of a process that `abort` ends, as a shell gives it.
-const ABORTED: i32 = 134;
-
 fn refusal(place: &Place, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error("unsupported-call", place, message)
 }
@@ -146,7 +143,6 @@ impl Lowerer<'_> {
     ) -> Lowered<()> {
         let name = self.callee_name(function, place)?;
         let known = if self.is_users(name) { "" } else { name.strip_prefix("__builtin_").unwrap_or(name) };
-        let aborted = Expr::int(ABORTED, Type::INT, place);
         match (known, arguments) {
             ("printf", [format, rest @ ..]) | ("__printf_chk", [_, format, rest @ ..]) => self.print(format, rest)?,
             ("fprintf", [stream, format, rest @ ..]) | ("__fprintf_chk", [stream, _, format, rest @ ..]) => {
@@ -162,12 +158,10 @@ impl Lowerer<'_> {
                 let status = cast(self.integer(status)?, &Type::INT);
                 self.emit(StmtKind::Stop { message: String::new(), status, is_check: false }, place);
             }
-            ("abort" | "trap" | "unreachable", []) => {
-                self.emit(StmtKind::Stop { message: "aborted".into(), status: aborted, is_check: false }, place)
-            }
+            ("abort" | "trap" | "unreachable", []) => self.emit(StmtKind::abort("aborted".into(), place), place),
             ("__assert_fail", [text, ..]) => {
                 let message = format!("assertion `{}` failed", String::from_utf8_lossy(&self.string(text)?));
-                self.emit(StmtKind::Stop { message, status: aborted, is_check: false }, place);
+                self.emit(StmtKind::abort(message, place), place);
             }
             ("free", [pointer]) if self.is_allocation(pointer) => {}
             ("memcpy", [target, source, bytes]) => self.copy_memory(target, source, bytes, place)?,

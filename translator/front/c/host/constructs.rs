@@ -2,8 +2,10 @@
 
 use super::super::syntax::{self as ast, StmtKind as Kind};
 use super::super::{Lowered, Lowerer};
+use super::jumps::crossing_error;
 use super::{Walk, acts_on_host};
 use crate::front::directive::{self, Directive, Name};
+use crate::front::early_exit;
 use crate::ir::{
     Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, RegionKind, Site, Storage,
 };
@@ -88,7 +90,7 @@ impl Lowerer<'_> {
                 .for_each(|symbol| self.unit.symbols[symbol].declared = true);
             add(construct, walk);
         } else {
-            construct.kind = ConstructKind::Data { ends: Vec::new() };
+            construct.kind = ConstructKind::Data { ends: Vec::new(), ends_with_block: true };
             let position = add(construct, walk);
             walk.enclosing.push(position);
         }
@@ -96,16 +98,19 @@ impl Lowerer<'_> {
     }
 
     fn data_construct(&mut self, directive: &Directive, covered: &[ast::Stmt], range: &Range<usize>, walk: &mut Walk) {
-        let construct =
-            self.check_edges(directive, covered, range).and_then(|()| directive::construct(directive, self));
-        let Some(mut construct) = self.report(construct).filter(|_| !directive.broken) else {
+        let exit = self.first_exit(directive, covered, range);
+        let construct = exit.and_then(|exit| Ok((directive::construct(directive, self)?, exit)));
+        let Some((mut construct, exit)) = self.report(construct).filter(|_| !directive.broken) else {
             return self.host_list(covered, false, walk);
         };
+        self.diagnostics.extend(exit.as_ref().map(|jump| early_exit::allow(&mut construct, directive, jump)));
         construct.site.before.push("{".to_owned());
         let end = Site { replaced: range.end..range.end, before: Vec::new(), after: vec!["}".to_owned()] };
         let is_data = directive.name == Name::Data;
-        construct.kind =
-            if is_data { ConstructKind::Data { ends: vec![end] } } else { ConstructKind::HostData { end } };
+        construct.kind = match is_data {
+            true => ConstructKind::Data { ends: vec![end], ends_with_block: exit.is_some() },
+            false => ConstructKind::HostData { end },
+        };
         let position = add(construct, walk);
         walk.enclosing.extend(is_data.then_some(position));
         self.host_list(covered, false, walk);
@@ -120,7 +125,9 @@ impl Lowerer<'_> {
         range: Range<usize>,
         walk: &Walk,
     ) -> Lowered<Construct> {
-        self.check_edges(directive, covered, &range)?;
+        if let Some(jump) = self.first_exit(directive, covered, &range)? {
+            return Err(crossing_error(directive, &jump, false));
+        }
         let mut construct = directive::construct(directive, self)?;
         let body = self.device_body(&range, |this| match directive.name {
             Name::Combined(_) => this.directed_loop(directive, covered),

@@ -156,7 +156,7 @@ impl Lowerer<'_> {
                 if matches!(ty.element(), Type::Record(inner) if !self.records.is_complete(*inner)) {
                     return Err(invalid(&place, "the type of this member is incomplete"));
                 }
-                members.fields.push(Field { name, ty, indirect: false, bits });
+                members.fields.push(Field { name, ty, indirect: false, bits, kept: None });
             }
         }
         Ok(members)

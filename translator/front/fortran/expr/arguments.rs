@@ -56,8 +56,7 @@ impl<'a> Lowering<'a> {
         if is_function {
             return Ok(Some(each));
         }
-        let is_pure = callee.header.is_some_and(|header| !header.text.squeezed().contains("impure"));
-        let loops = self.over(&each.axes, each.setup, is_pure, &text.place());
+        let loops = self.over(&each.axes, each.setup, callee.is_pure(), &text.place());
         self.pending.extend(loops);
         Ok(None)
     }

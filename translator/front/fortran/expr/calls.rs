@@ -4,7 +4,7 @@ use super::{Value, converted, has_call, invalid, is_assignable};
 use crate::front::fortran::names::{Attribute, Scope, Space};
 use crate::front::fortran::syntax::{Form, Node, Syntax, Text};
 use crate::front::fortran::{Lowered, Lowering};
-use crate::ir::{Expr, ExprKind, Type};
+use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Type};
 
 #[derive(Clone)]
 pub struct Actual<'a> {
@@ -120,8 +120,27 @@ impl<'a> Lowering<'a> {
                 text.error("unsupported-call", format!("no specific procedure of `{name}` takes these arguments"))
             );
         }
-        let callee = self.procedure_named(&lower, name)?;
-        self.call(callee, &actuals?, text)
+        match self.procedure_named(&lower, name) {
+            Err(_) if !is_users && ["abort", "exit"].contains(&lower.as_str()) => {
+                self.end_program(&lower, actuals?, text)
+            }
+            callee => self.call(callee?, &actuals?, text),
+        }
+    }
+
+    /// The extensions `call abort` and `call exit(status)`.
+    fn end_program(&mut self, name: &str, actuals: Vec<Actual<'a>>, text: Text<'a>) -> Lowered<Option<Value>> {
+        let place = text.place();
+        let stop = match (name, &actuals[..]) {
+            ("abort", []) => StmtKind::abort("aborted".into(), &place),
+            ("exit", [] | [Actual { value: Value { expr: Expr { ty: Type::Int(_), .. }, .. }, .. }]) => {
+                let status = actuals.first().map_or(Expr::int(0, Type::INT, &place), |it| it.value.expr.clone());
+                StmtKind::Stop { message: String::new(), status: converted(status, &Type::INT), is_check: false }
+            }
+            _ => return Err(text.error("unsupported-call", format!("`{name}` does not take these arguments"))),
+        };
+        self.pending.push(Stmt::new(stop, &place));
+        Ok(None)
     }
 
     fn specific_for(

@@ -1,9 +1,11 @@
-//! Refuses jumps into and out of the block of a construct, which would skip its glue.
+//! Finds the jumps into and out of the block of a construct, which would skip its glue.
 
 use super::Walk;
 use crate::front::directive::Directive;
+use crate::front::early_exit;
 use crate::front::fortran::Lowered;
 use crate::front::fortran::syntax::{Keyword, Line, Node, Text};
+use crate::ir::{ConstructKind, Diagnostic};
 use std::collections::HashSet;
 
 pub fn labelled_lines<'a>(nodes: &[Node<'a>]) -> Vec<(u32, Line<'a>)> {
@@ -18,15 +20,15 @@ pub fn jump_from_outside<'a>(label: u32, nodes: &[Node], walk: &Walk<'a>) -> Opt
     walk.jumps.get(&label)?.iter().find(|jump| !inside.contains(&jump.start)).copied()
 }
 
-pub fn into_error(jump: Text, label: u32, directive: &Directive) -> crate::ir::Diagnostic {
+pub fn into_error(jump: Text, label: u32, directive: &Directive) -> Diagnostic {
     let message = format!("this jumps to label `{label}`, which is inside a `{}` construct", directive.name.spelling());
     jump.error("branch-into-region", message)
         .related(&directive.place, "the construct starts here")
         .help("put the label on a `continue` before the directive")
 }
 
-/// For a `data` or `host_data` construct.
-pub fn check_block(nodes: &[Node], directive: &Directive, walk: &Walk) -> Lowered<()> {
+/// Ends a `data` or `host_data` construct at each jump out of it too, and gives a warning if there is one.
+pub fn close_exits(nodes: &[Node], directive: &Directive, at: usize, walk: &mut Walk) -> Lowered<Option<Diagnostic>> {
     let labels: HashSet<u32> = labelled_lines(nodes).into_iter().map(|(label, _)| label).collect();
     if walk.terminals.iter().any(|terminal| labels.contains(terminal)) {
         return Err(directive.misplaced("ends after the last statement of the loop that it starts in"));
@@ -37,20 +39,23 @@ pub fn check_block(nodes: &[Node], directive: &Directive, walk: &Walk) -> Lowere
     if let Some(&(jump, label)) = entries.first() {
         return Err(into_error(jump, label, directive));
     }
-    match escape(nodes, &labels, &mut Vec::new()) {
-        Some(jump) => Err(jump
-            .error(
-                "branch-out-of-region",
-                format!("this leaves a `{}` construct before its end", directive.name.spelling()),
-            )
-            .related(&directive.place, "the construct starts here")
-            .help("jump to a label just before the end directive instead")),
-        None => Ok(()),
+    let (mut exits, construct) = (Vec::new(), &mut walk.constructs[at]);
+    find_exits(nodes, &labels, &mut Vec::new(), &mut exits);
+    if let ConstructKind::Data { ends, .. } = &mut construct.kind {
+        for jump in &exits {
+            let sites = walk.before_jumps.get(&jump.start).ok_or_else(|| {
+                jump.error("branch-out-of-region", "this leaves a `data` construct before its end")
+                    .related(&directive.place, "the construct starts here")
+                    .help("jump to a label just before the end directive instead")
+            })?;
+            ends.extend_from_slice(sites);
+        }
     }
+    Ok(exits.first().map(|jump| early_exit::allow(construct, directive, &jump.place())))
 }
 
-fn escape<'a>(nodes: &[Node<'a>], labels: &HashSet<u32>, around: &mut Vec<Line<'a>>) -> Option<Text<'a>> {
-    nodes.iter().find_map(|node| {
+fn find_exits<'a>(nodes: &[Node<'a>], labels: &HashSet<u32>, around: &mut Vec<Line<'a>>, exits: &mut Vec<Text<'a>>) {
+    for node in nodes {
         let action = node.line.action();
         let is_meant = |construct: &Line| match action.rest.is_empty() {
             true => construct.keyword == Keyword::Do,
@@ -61,9 +66,9 @@ fn escape<'a>(nodes: &[Node<'a>], labels: &HashSet<u32>, around: &mut Vec<Line<'
             Keyword::Exit | Keyword::Cycle => !around.iter().any(is_meant),
             _ => action.targets().iter().any(|target| !labels.contains(target)),
         };
+        exits.extend(leaves.then_some(action.text));
         around.push(node.line);
-        let inner = escape(&node.body, labels, around).or_else(|| escape(&node.arms, labels, around));
+        [&node.body, &node.arms].into_iter().for_each(|inner| find_exits(inner, labels, around, exits));
         around.pop();
-        leaves.then_some(action.text).or(inner)
-    })
+    }
 }

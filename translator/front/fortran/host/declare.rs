@@ -1,8 +1,9 @@
 //! The `declare` directive, and the statements at which it has glue.
 
+use super::allocation::Around;
 use super::{Step, Walk};
 use crate::front::directive;
-use crate::front::fortran::names::{Attribute, Space};
+use crate::front::fortran::names::Attribute;
 use crate::front::fortran::syntax::{Keyword, Line, ProgramUnit, Text, UnitKind};
 use crate::front::fortran::{Lowered, Lowering};
 use crate::ir::{Construct, ConstructKind, DataAction, DataItem, HostEvent, Site, Storage};
@@ -30,13 +31,15 @@ fn insertion(at: usize) -> Site {
     Site { replaced: at..at, ..Site::default() }
 }
 
-fn construct_for(kind: ConstructKind, data: Vec<DataItem>, statement: Text) -> Construct {
+/// The glue of a statement that is no directive. `None` if there is no data.
+pub fn construct_for(kind: ConstructKind, data: Vec<DataItem>, statement: Text) -> Option<Construct> {
     let names: Vec<&str> = data.iter().map(|item| item.text.as_str()).collect();
-    Construct {
-        finalize: matches!(kind, ConstructKind::ExitData),
+    let text = format!("declare create({})", names.join(", "));
+    (!data.is_empty()).then(|| Construct {
+        finalize: false,
         kind,
         place: statement.place(),
-        text: format!("declare create({})", names.join(", ")),
+        text,
         site: Site::default(),
         enclosing: Vec::new(),
         data,
@@ -45,15 +48,16 @@ fn construct_for(kind: ConstructKind, data: Vec<DataItem>, statement: Text) -> C
         waits: Vec::new(),
         default: None,
         if_present: false,
-    }
+    })
 }
 
-/// The sites of `count` pieces of glue that run just before, or just after, the action of a statement.
-fn sites_around(line: &Line, count: usize, are_before: bool, walk: &Walk) -> Lowered<Vec<Site>> {
+/// The sites of `count` pieces of glue at the action of a statement. The action follows the first `kept_after` of
+/// them; with `None` it is left out.
+fn sites_around(line: &Line, count: usize, kept_after: Option<usize>, walk: &Walk) -> Lowered<Vec<Site>> {
     let (mut before, mut after) = (Vec::new(), Vec::new());
     let ends_loop = line.label.is_some_and(|label| walk.terminals.contains(&label));
     if ends_loop && line.label.is_some_and(|label| walk.jumps.contains_key(&label)) {
-        let message = "a `declare` directive needs glue at this statement, which both ends a loop and is jumped to";
+        let message = "this statement needs glue, but both ends a loop and is jumped to";
         return Err(line
             .text
             .error("unsupported-statement", message)
@@ -64,12 +68,17 @@ fn sites_around(line: &Line, count: usize, are_before: bool, walk: &Walk) -> Low
     if line.keyword == Keyword::LogicalIf {
         before.push(format!("if ({}) then", line.guarded().0));
     }
-    (if are_before { &mut after } else { &mut before }).push(line.action().text.to_string());
     after.extend((line.keyword == Keyword::LogicalIf).then(|| "end if".to_owned()));
     after.extend(label.filter(|_| ends_loop));
     let mut sites = vec![insertion(line.whole.start); count];
     sites[0].before = before;
-    sites[count - 1].after = after;
+    let action = line.action().text.to_string();
+    match kept_after {
+        Some(0) => sites[0].before.push(action),
+        Some(earlier) => sites[earlier - 1].after.push(action),
+        None => {}
+    }
+    sites[count - 1].after.extend(after);
     sites[count - 1].replaced.end = line.whole.end();
     Ok(sites)
 }
@@ -136,8 +145,7 @@ impl<'a> Lowering<'a> {
         };
         let dying =
             construct.data.iter().filter(dies).map(|item| DataItem { action: DataAction::Delete, ..item.clone() });
-        let dying: Vec<DataItem> = dying.collect();
-        walk.declarations.release = (!dying.is_empty()).then(|| construct_for(ConstructKind::ExitData, dying, header));
+        walk.declarations.release = construct_for(ConstructKind::Undeclare, dying.collect(), header);
         if !construct.data.is_empty() {
             let position = walk.add(construct);
             walk.declarations.data = Some(position);
@@ -167,11 +175,19 @@ impl<'a> Lowering<'a> {
         if let Some(release) = walk.declarations.release.clone() {
             walk.add(Construct { site: sites.remove(0), ..release });
         }
-        if let Some(ConstructKind::Data { ends }) =
+        if let Some(ConstructKind::Data { ends, .. }) =
             walk.declarations.data.map(|position| &mut walk.constructs[position].kind)
         {
             ends.extend(sites);
         }
+    }
+
+    /// OpenMP allows only assignments there, and they do not reallocate.
+    fn is_in_workshare(&self, line: &Line) -> bool {
+        let pragmas = &self.source.pragmas;
+        let last = pragmas[..pragmas.partition_point(|pragma| pragma.range.start < line.text.start)].last();
+        last.map(|last| last.text.to_ascii_lowercase())
+            .is_some_and(|it| it.contains("workshare") && !it.contains("end"))
     }
 
     /// A host statement that has no body.
@@ -180,52 +196,29 @@ impl<'a> Lowering<'a> {
         walk.steps.push(Step::Line(*line, self.scope));
         let is_guarded = line.keyword == Keyword::LogicalIf;
         walk.steps.extend(is_guarded.then_some(Step::Event(HostEvent::BranchStart)));
-        match action.keyword {
-            Keyword::Return if walk.declarations.data.is_some() => {
-                let sites = sites_around(line, 1 + usize::from(walk.declarations.release.is_some()), true, walk)?;
-                Self::end_call(sites, walk);
-            }
-            Keyword::Allocate | Keyword::Deallocate => {
-                let constructs = self.follow_allocation(&action)?;
-                if !constructs.is_empty() {
-                    let sites = sites_around(line, constructs.len(), action.keyword == Keyword::Deallocate, walk)?;
-                    constructs
-                        .into_iter()
-                        .zip(sites)
-                        .for_each(|(construct, site)| _ = walk.add(Construct { site, ..construct }));
+        let is_plain_jump = matches!(action.keyword, Keyword::Return | Keyword::Exit | Keyword::Cycle)
+            || action.keyword == Keyword::Goto && action.rest.number().is_some();
+        if is_plain_jump && !walk.enclosing.is_empty() {
+            walk.before_jumps.extend(sites_around(line, 1, Some(1), walk).ok().map(|sites| (action.text.start, sites)));
+        }
+        if action.keyword == Keyword::Return && walk.declarations.data.is_some() {
+            let count = 1 + usize::from(walk.declarations.release.is_some());
+            Self::end_call(sites_around(line, count, Some(count), walk)?, walk);
+        } else if let Some(construct) = self.attachment(&action)? {
+            walk.add(Construct { site: sites_around(line, 1, None, walk)?.remove(0), ..construct });
+        } else if !walk.takes_no_calls && !self.is_in_workshare(line) {
+            let Around { before, after } = self.follow_allocation(&action)?;
+            if let count @ 1.. = before.len() + after.len() {
+                let sites = sites_around(line, count, Some(before.len()), walk)?;
+                for (construct, site) in before.into_iter().chain(after).zip(sites) {
+                    walk.add(Construct { site, ..construct });
                 }
             }
-            _ => {}
         }
         if is_guarded {
             walk.steps.extend([Step::Line(action, self.scope), Step::Event(HostEvent::BranchEnd)]);
         }
         Ok(())
-    }
-
-    /// What makes or drops the device copies of the declared variables in an ALLOCATE or DEALLOCATE statement.
-    fn follow_allocation(&mut self, line: &Line<'a>) -> Lowered<Vec<Construct>> {
-        let (objects, allocates) = (line.guarded().0, line.keyword == Keyword::Allocate);
-        let (mut globals, mut locals) = (Vec::new(), Vec::new());
-        for object in objects.split_once("::").map_or(objects, |(_, objects)| objects).list() {
-            let whole = object.name().filter(|(_, rest)| rest.group().map_or(*rest, |(_, rest)| rest).is_empty());
-            let Some((name, _)) = whole else { continue };
-            let Some(home) = self.names.find(self.scope, Space::Entity, &name.lower()).homes.pop() else { continue };
-            let action = match home.scope.declared.get(&home.name) {
-                Some(DataAction::Link) => DataAction::Link,
-                Some(DataAction::Create | DataAction::CopyIn) if allocates => DataAction::Create,
-                Some(DataAction::Create | DataAction::CopyIn) => DataAction::Delete,
-                _ => continue,
-            };
-            let is_global = home.scope.unit.is_some_and(ProgramUnit::is_module);
-            (if is_global { &mut globals } else { &mut locals }).extend(self.data_item(name, action)?);
-        }
-        let kinds = match allocates {
-            true => [ConstructKind::Declare, ConstructKind::EnterData],
-            false => [ConstructKind::Undeclare, ConstructKind::ExitData],
-        };
-        let needed = kinds.into_iter().zip([globals, locals]).filter(|(_, data)| !data.is_empty());
-        Ok(needed.map(|(kind, data)| construct_for(kind, data, line.text)).collect())
     }
 }
 

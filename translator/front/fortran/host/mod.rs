@@ -1,5 +1,7 @@
 //! Walks host code, to find the constructs and to learn what happens between them.
 
+mod allocation;
+mod attach;
 mod branches;
 mod clauses;
 mod declare;
@@ -14,6 +16,7 @@ use super::syntax::{Keyword, Line, Node, ProgramUnit, Text, UnitKind};
 use super::{Lowered, Lowering};
 use crate::front::directive::{self, Dialect, Directive, Name};
 use crate::ir::{Construct, ConstructKind, Diagnostic, HostEvent, Place, Procedure, Site};
+use crate::source::Extract;
 use events::Step;
 use std::collections::{HashMap, HashSet};
 
@@ -28,6 +31,10 @@ struct Walk<'a> {
     terminals: Vec<u32>,
     /// The statements that jump to each label.
     jumps: HashMap<u32, Vec<Text<'a>>>,
+    /// Where glue can go before each jump inside a data construct, by where the jump starts.
+    before_jumps: HashMap<usize, Vec<Site>>,
+    /// Whether the statement at hand is in a pure procedure, or in a WHERE, FORALL or DO CONCURRENT construct.
+    takes_no_calls: bool,
     declarations: declare::Declarations<'a>,
     /// The `loop` directives outside regions, which mean something only in a routine.
     orphans: Vec<Place>,
@@ -50,17 +57,23 @@ struct Open<'a> {
     nodes: &'a [Node<'a>],
 }
 
-fn needs_walk(unit: &ProgramUnit) -> bool {
-    let mut is_needed = false;
+fn has_own_glue(unit: &ProgramUnit) -> bool {
+    let mut is_found = false;
     unit.each_line(&mut |line| {
-        is_needed |= matches!(line.action().keyword, Keyword::Directive | Keyword::Allocate | Keyword::Deallocate)
+        let Line { keyword, rest, .. } = line.action();
+        is_found |= keyword == Keyword::Directive
+            || keyword == Keyword::Call && (rest.starts("acc_attach") || rest.starts("acc_detach"));
     });
-    is_needed || unit.procedures.iter().any(needs_walk)
+    is_found || unit.procedures.iter().any(has_own_glue)
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn file(&mut self) {
         let outline = self.names.main;
+        let declares = |directive: &Extract| {
+            Line::extract(Keyword::Directive, Text::new(self.source, &directive.text, 0)).is_declare()
+        };
+        self.sees_declared |= self.source.directives.iter().any(declares);
         let (mut taken, mut routines) = (HashSet::new(), Vec::new());
         outline.units.iter().for_each(|unit| self.program_unit(unit, None, &mut taken, &mut routines));
         for line in &outline.strays {
@@ -90,7 +103,7 @@ impl<'a> Lowering<'a> {
         taken: &mut HashSet<String>,
         routines: &mut Vec<&'a Scope<'a>>,
     ) {
-        if !needs_walk(unit) {
+        if !self.sees_declared && !has_own_glue(unit) {
             return;
         }
         let module = unit.is_module().then(|| self.names.module(&unit.header.name)).flatten();
@@ -103,7 +116,7 @@ impl<'a> Lowering<'a> {
         if is_routine {
             routines.push(self.routine_scope(unit, parent));
         }
-        let mut walk = Walk::default();
+        let mut walk = Walk { takes_no_calls: scope.is_pure(), ..Walk::default() };
         unit.each_line(&mut |line| {
             line.action().targets().into_iter().for_each(|label| walk.jumps.entry(label).or_default().push(line.text));
         });
@@ -135,7 +148,11 @@ impl<'a> Lowering<'a> {
                     let done = self.host_directive(&node.line, &mut rest, &mut open, walk);
                     self.report(done);
                 }
-                _ => self.host_statement(node, walk),
+                _ => {
+                    let outer = walk.takes_no_calls;
+                    self.host_statement(node, walk);
+                    walk.takes_no_calls = outer;
+                }
             }
         }
         for unclosed in open {
@@ -191,13 +208,14 @@ impl<'a> Lowering<'a> {
         let site = Site { replaced: self.directive(line)?.range, ..Site::default() };
         let (construct, nodes) = (&mut walk.constructs[position], &opened.nodes[..opened.nodes.len() - left]);
         match &mut construct.kind {
-            ConstructKind::Data { ends } => ends.push(site),
+            ConstructKind::Data { ends, .. } => ends.push(site),
             ConstructKind::HostData { end } => (*end, construct.site.before) = (site, self.introduce_undeclared(nodes)),
             _ => {}
         }
         walk.enclosing.retain(|other| *other != position);
         walk.steps.push(Step::Event(HostEvent::EndData(position)));
-        branches::check_block(nodes, &opened.directive, walk)
+        self.diagnostics.extend(branches::close_exits(nodes, &opened.directive, position, walk)?);
+        Ok(())
     }
 
     fn host_statement(&mut self, node: &'a Node<'a>, walk: &mut Walk<'a>) {
@@ -219,6 +237,7 @@ impl<'a> Lowering<'a> {
                 node.interfaces.iter().for_each(|body| body.each_line(&mut check));
             }
             Keyword::Do => {
+                walk.takes_no_calls |= line.loop_parts().1.starts("concurrent(");
                 walk.steps
                     .extend([Step::Line(*line, self.scope), Step::Event(HostEvent::LoopStart(line.text.place()))]);
                 let outer = walk.terminals.len();
@@ -232,6 +251,7 @@ impl<'a> Lowering<'a> {
                 walk.steps.push(Step::Event(HostEvent::LoopEnd));
             }
             Keyword::If | Keyword::SelectCase | Keyword::SelectType | Keyword::Where | Keyword::Forall => {
+                walk.takes_no_calls |= matches!(line.keyword, Keyword::Where | Keyword::Forall);
                 for arm in [node].into_iter().chain(&node.arms) {
                     walk.steps.extend([Step::Line(arm.line, self.scope), Step::Event(HostEvent::BranchStart)]);
                     self.host_block(self.scope_of_arm(node, arm), &arm.body, walk);

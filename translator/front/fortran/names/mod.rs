@@ -1,6 +1,7 @@
 //! What names mean: declarations, association with modules and hosts, types, and the symbols of variables.
 
 mod common;
+mod data;
 mod declarations;
 mod declare_target;
 mod lookup;

@@ -1,9 +1,9 @@
 //! Derived types.
 
-use super::{Attribute, Home, Scope, Space};
+use super::{Attribute, Entity, Home, Scope, Space};
 use crate::front::fortran::syntax::{Keyword, Node, Text};
 use crate::front::fortran::{Lowered, Lowering};
-use crate::ir::{Diagnostic, Expr, ExprKind, Field, Record, RecordId, Type};
+use crate::ir::{Diagnostic, Expr, ExprKind, Field, Kept, Record, RecordId, Type};
 use std::collections::HashMap;
 
 pub struct RecordDefinition<'a> {
@@ -68,7 +68,7 @@ impl<'a> Lowering<'a> {
         if let Some((name, _)) = attributes.iter().find_map(|attribute| attribute.after("extends")?.group()) {
             let ty = self.record_type(name)?;
             parent = Some(self.complete_record(&ty).ok_or_else(|| name.malformed())?);
-            fields.push(Field { name: name.lower(), ty, indirect: false, bits: None });
+            fields.push(Field { name: name.lower(), ty, indirect: false, bits: None, kept: None });
         }
         for (name, entity) in &scope.entities {
             let mut declared = self.declared_type(entity);
@@ -76,7 +76,9 @@ impl<'a> Lowering<'a> {
                 && matches!(declared.ty.element(), Type::Record(_))
                 && self.complete_record(declared.ty.element()).is_none();
             let lacks_bounds = !entity.is_indirect() && self.constant_bounds(&declared.ty).is_none();
-            if entity.is(Attribute::External) || entity.is_polymorphic() || is_endless || lacks_bounds {
+            // The elements of a polymorphic array lie as far apart as their type at run time says.
+            let is_untyped = entity.is_polymorphic() && !matches!(declared.ty, Type::Record(_));
+            if entity.is(Attribute::External) || is_untyped || is_endless || lacks_bounds {
                 let what = format!("the component `{name}`, whose type or size is not fixed");
                 declared.fault = Some(super::types::unsupported_type(entity.name, what));
                 let shape = entity.shape.map_or(String::new(), |shape| format!(", dimension({shape})"));
@@ -84,7 +86,7 @@ impl<'a> Lowering<'a> {
             }
             faults.extend(declared.fault.map(|fault| (fields.len(), fault)));
             let indirect = entity.is_indirect() && !declared.ty.is_array();
-            fields.push(Field { name: name.clone(), ty: declared.ty, indirect, bits: None });
+            fields.push(Field { name: name.clone(), ty: declared.ty, indirect, bits: None, kept: kept(entity) });
         }
         self.unit.records[record].fields = fields;
         if !node.arms.is_empty() || parent.is_some_and(|parent| self.unit.objects.contains(&parent)) {
@@ -176,6 +178,19 @@ impl<'a> Lowering<'a> {
             None => value,
         }))
     }
+}
+
+fn kept(component: &Entity) -> Option<(Kept, usize)> {
+    let ty = component.ty.map_or(String::new(), Text::squeezed);
+    let length = component.length.map_or(ty.clone(), Text::squeezed);
+    let kind = match ty.as_str() {
+        _ if component.is(Attribute::External) => Kept::Procedure,
+        "class(*)" => Kept::Unlimited,
+        _ if component.is_polymorphic() => Kept::Polymorphic,
+        _ if ty.starts_with("character") && length.contains(':') => Kept::Text,
+        _ => return None,
+    };
+    Some((kind, component.shape.map_or(0, |shape| shape.list().len())))
 }
 
 fn read_bindings(text: Text) -> Vec<(String, Binding)> {

@@ -177,6 +177,14 @@ impl<'a> Scope<'a> {
         self.header.is_some_and(|header| header.is_elemental)
     }
 
+    pub fn is_pure(&self) -> bool {
+        let has = |prefix| {
+            let words = self.header.into_iter().flat_map(|header| header.text.names()).map(|(word, _)| word);
+            words.take_while(|word| !word.is("subroutine") && !word.is("function")).any(|word| word.is(prefix))
+        };
+        has("pure") || self.is_elemental() && !has("impure")
+    }
+
     pub fn exports(&self, name: &str) -> bool {
         self.is_public.get(name).copied().unwrap_or(!self.is_private_by_default)
     }

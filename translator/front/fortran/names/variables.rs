@@ -1,6 +1,5 @@
 //! Makes the symbol of a variable or a named constant when it is first named.
 
-use super::scope::initialises;
 use super::{Attribute, Entity, Home, Scope, ScopeKind, Space, missing_module};
 use crate::front::fortran::expr::linear::{add, literal};
 use crate::front::fortran::syntax::{Text, UnitKind};
@@ -198,46 +197,6 @@ impl<'a> Lowering<'a> {
             symbol.storage = Storage::Constant(Box::new(value));
         }
         Ok(())
-    }
-
-    /// The value that DATA statements give to the whole of a variable.
-    fn data_value(&mut self, home: &Home<'a>, ty: &Type) -> Lowered<Option<Expr>> {
-        let sets = home.scope.data.iter();
-        let mut sets = sets.filter(|(objects, _)| objects.list().iter().any(|object| initialises(*object, &home.name)));
-        let Some(&(objects, values)) = sets.next() else { return Ok(None) };
-        let mut all = Vec::new();
-        for value in values.list() {
-            let (repeat, value) = match value.split_once("*") {
-                Some((repeat, value)) => (self.constant_integer(repeat)?, value),
-                None => (1, value),
-            };
-            all.extend(std::iter::repeat_n(value, self.checked_count(repeat, value)?));
-        }
-        let mut skipped = 0;
-        for object in objects.list() {
-            if !object.is_name() || sets.next().is_some() {
-                return Err(object.unsupported("DATA for part of a variable"));
-            }
-            let entity = home.scope.entities.get(&object.lower()).cloned().unwrap_or_else(|| Entity::new(object));
-            let object_type = self.declared_type(&entity).ty;
-            let bounds = self.constant_bounds(&object_type).ok_or_else(|| object.malformed())?;
-            let count =
-                bounds.iter().fold(1i128, |count, (lower, upper)| count.saturating_mul((upper - lower + 1).max(0)));
-            let count = self.checked_count(count, object)?;
-            if object.is(&home.name) {
-                let own =
-                    all.get(skipped..skipped + count).ok_or_else(|| values.unsupported("DATA with too few values"))?;
-                let mut own: Vec<Expr> =
-                    own.iter().map(|&value| self.constant_value(value, ty.element())).collect::<Lowered<_>>()?;
-                return Ok(if ty.is_array() {
-                    Some(Expr::new(ExprKind::Aggregate(own), ty.clone(), &object.place()))
-                } else {
-                    own.pop()
-                });
-            }
-            skipped += count;
-        }
-        Ok(None)
     }
 
     /// A name from an ASSOCIATE or SELECT TYPE construct of host code. To the device it is a variable like any other.

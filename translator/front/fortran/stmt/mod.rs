@@ -161,6 +161,7 @@ impl<'a> Lowering<'a> {
             Keyword::Print | Keyword::Write => self.print(line),
             Keyword::WhereStatement => self.masked_statement(line),
             Keyword::ForallStatement => self.forall(line, &[]),
+            Keyword::LogicalIf if self.is_tidying(line) => Ok(()),
             Keyword::LogicalIf => {
                 let (condition, action) = line.guarded();
                 if action.keyword == Keyword::LogicalIf {

@@ -48,6 +48,13 @@ impl<'a> Lowering<'a> {
             bound.push((name, new));
         } else {
             for object in line.guarded().0.list() {
+                if let Some((key, status)) = object.keyword_value().filter(|(key, _)| key.is("stat")) {
+                    // A thread that runs out of room stops the program.
+                    let status = self.value_of(status)?.expr;
+                    let success = self.store(status, literal(0, &key.place()));
+                    self.pending.push(success.ok_or_else(|| object.malformed())?);
+                    continue;
+                }
                 let (name, rest) =
                     object.name().filter(|_| object.keyword_value().is_none()).ok_or_else(|| refusal(line))?;
                 let old = self.replaceable(name, line)?;
@@ -62,6 +69,16 @@ impl<'a> Lowering<'a> {
         self.rebindings.made.extend(bound.iter().filter_map(|(_, new)| Some((new.as_variable()?, depth))));
         self.scope = self.binding(bound);
         Ok(())
+    }
+
+    /// Whether this is `if (allocated(w)) deallocate(w)` for a variable that goes with its block anyway.
+    pub(super) fn is_tidying(&mut self, line: &Line<'a>) -> bool {
+        let (condition, action) = line.guarded();
+        let name = action.guarded().0;
+        action.keyword == Keyword::Deallocate
+            && name.is_name()
+            && condition.is(&format!("allocated({})", name.lower()))
+            && self.variable(name).is_ok_and(|variable| self.is_rebound(&variable))
     }
 
     /// What the name stands for so far.
@@ -85,7 +102,7 @@ impl<'a> Lowering<'a> {
         if entity.is_none()
             || !is_own
             || matches!(old.ty.element(), Type::Opaque(_))
-            || self.why_not_plain(&old.ty).is_some()
+            || line.keyword != Keyword::PointerAssignment && self.why_not_plain(&old.ty).is_some()
         {
             return Err(refusal(line));
         }
