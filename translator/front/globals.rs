@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub fn pass_as_arguments(unit: &mut Unit) {
     let outside = outside_variables(unit);
+    let changeable = changeable_variables(unit);
     let append = |unit: &Unit, body: &mut [Stmt]| {
         rewrite_exprs(body, &mut |expr| {
             if let ExprKind::Call { routine, arguments } = &mut expr.kind {
@@ -17,7 +18,7 @@ pub fn pass_as_arguments(unit: &mut Unit) {
     for (&routine, variables) in &outside {
         let mut body = std::mem::take(&mut unit.routines[routine].body);
         append(unit, &mut body);
-        let added: Vec<SymbolId> = variables.iter().map(|&symbol| parameter_for(unit, symbol)).collect();
+        let added: Vec<SymbolId> = variables.iter().map(|&symbol| parameter_for(unit, symbol, &changeable)).collect();
         let place = unit.routines[routine].place.clone();
         let renamed = variables.iter().zip(&added).map(|(&old, &new)| (old, unit.variable(new, &place))).collect();
         unit.substitute(&mut body, &renamed);
@@ -63,9 +64,32 @@ fn outside_variables(unit: &Unit) -> BTreeMap<RoutineId, BTreeSet<SymbolId>> {
     outside
 }
 
-fn parameter_for(unit: &mut Unit, symbol: SymbolId) -> SymbolId {
-    let mut parameter =
-        Symbol { storage: Storage::ReferenceParameter, declared: false, ..unit.symbols[symbol].clone() };
+/// The variables that some routine assigns, or whose address it takes.
+fn changeable_variables(unit: &Unit) -> BTreeSet<SymbolId> {
+    let mut found = BTreeSet::new();
+    for (_, routine) in unit.routines.iter() {
+        walk(&routine.body, &mut |stmt| {
+            if let StmtKind::Assign { target, .. } = &stmt.kind {
+                found.extend(target.as_variable());
+            } else if let StmtKind::Atomic(_) = stmt.kind {
+                found.extend(stmt.parts().0.iter().filter_map(|expr| expr.as_variable()));
+            }
+        });
+        walk_exprs(&routine.body, &mut |expr| {
+            if let ExprKind::Address(operand) = &expr.kind {
+                found.extend(operand.as_variable());
+            }
+        });
+    }
+    found
+}
+
+fn parameter_for(unit: &mut Unit, symbol: SymbolId, changeable: &BTreeSet<SymbolId>) -> SymbolId {
+    let ty = &unit.symbols[symbol].ty;
+    // A kernel may hold such a pointer as `__restrict__`, to which no reference binds.
+    let is_fixed_pointer = ty.is_pointer() && !ty.has_variable_rows(unit) && !changeable.contains(&symbol);
+    let storage = if is_fixed_pointer { Storage::ValueParameter } else { Storage::ReferenceParameter };
+    let mut parameter = Symbol { storage, declared: false, ..unit.symbols[symbol].clone() };
     if let Type::Array(array) = &mut parameter.ty {
         // The bounds come with the argument.
         array.dimensions.fill(Dimension { lower: None, upper: None });
