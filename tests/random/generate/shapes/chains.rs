@@ -1,0 +1,37 @@
+//! Nests that follow one another and share arrays, for fusion.
+
+use crate::generate::Generator;
+use crate::generate::loops::Span;
+use crate::generate::sizes::Sizes;
+use crate::language::Lines;
+
+impl Generator {
+    pub fn chain_of_nests(&mut self) -> Lines {
+        let rank = self.dice.weighted(&[(3, 1), (4, 2), (1, 3)]);
+        self.sizes = Sizes::around_edges(&mut self.dice, rank, 4500, 400_000);
+        let extents = &["n1", "n2", "n3"][..rank];
+        (0..self.dice.between(2..=4)).for_each(|_| drop(self.any_array(extents)));
+        if self.dice.chance(30) {
+            self.any_array(&extents[..1]);
+        }
+        let style = self.plain_style();
+        let mut scope = self.host_scope(style);
+        let is_plain = self.dice.chance(75);
+        let common: Vec<Span> = extents
+            .iter()
+            .map(|extent| if is_plain { self.plain_span(extent) } else { self.any_span(extent) })
+            .collect();
+        let (count, differences) = (self.dice.one_of(2..=4), self.dice.one_of([0, 0, 15, 50]));
+        self.region_of_nests(&mut scope, count, &mut |this, scope| {
+            let vary = |span: &Span| if this.dice.chance(differences) { this.plain_span(span.extent) } else { *span };
+            let mut spans: Vec<Span> = common.iter().map(vary).collect();
+            if this.dice.chance(differences / 3) {
+                spans.reverse();
+            }
+            let between = (!scope.is_redundant && this.dice.chance(8)).then(|| this.statements(scope, 1));
+            let order = this.parallel_order(scope);
+            let nest = this.nest(scope, &spans, order, &mut |this, inner| this.body(inner, 2));
+            [between.unwrap_or_default(), nest].concat()
+        })
+    }
+}
