@@ -63,7 +63,7 @@ impl Generator {
             (2, Form::FromOuter(0)),
             (1, Form::FromOuter(1)),
             (2, Form::ToOuter),
-            (1, Form::Ragged),
+            (2, Form::Ragged),
         ]);
         Span { form, ..self.plain_span(extent) }
     }
@@ -107,7 +107,7 @@ impl Generator {
             lines.push(self.keep(scope, &index).1);
         }
         if !scope.is_redundant {
-            totals.iter().for_each(|total| scope.define_total(total));
+            totals.iter().for_each(|total| scope.define_fixed(total));
         }
         [start, lines].concat()
     }
@@ -179,7 +179,11 @@ impl Generator {
     }
 
     fn open_loop(&mut self, scope: &mut Scope, span: &Span, order: Order, has_directive: bool) -> (String, String) {
-        let bounds = self.bounds(scope, span);
+        let bounds = if span.form == Form::Ragged {
+            self.ragged_bounds(scope, span, order, has_directive)
+        } else {
+            self.bounds(scope, span)
+        };
         self.case.may_be_slow |=
             span.extent != "nc" && !scope.is_shared_out && (order == Order::Sequential || scope.style.hazards > 0);
         // An unsigned index must not be compared with a negative limit.
@@ -249,14 +253,19 @@ impl Generator {
                 let least = language.extreme("min", &outer.variable.value(), &self.extent_value(span.extent));
                 Bounds::upward(first, plus(&format!("({})", least.text), -span.high))
             }
-            // C reads its limit again after each iteration, so that must come from what the loop cannot change.
-            (Form::Ragged, _) => {
-                let mut fixed = scope.clone();
-                fixed.views.retain(|view| !view.is_writable && !self.case.has_aliases);
-                fixed.scalars.retain(|scalar| scalar.crosses == Order::Asserted);
-                Bounds::upward(first, plus(&self.computed_position(&fixed, span.extent), -span.high))
-            }
             _ => Bounds::upward(first, last),
         }
+    }
+
+    /// Without a directive the loop may change what its limit comes from. C then reads that again, and Fortran does not.
+    fn ragged_bounds(&mut self, scope: &Scope, span: &Span, order: Order, has_directive: bool) -> Bounds {
+        let mut sources = scope.clone();
+        if has_directive {
+let keeps_scalars = order != Order::Sequential && scope.style.hazards == 0;
+            sources.views.retain(|view| !view.is_writable && !self.case.has_aliases);
+            sources.scalars.retain(|scalar| scalar.crosses == Order::Asserted || keeps_scalars);
+        }
+        let limit = self.computed_position(&sources, span.extent);
+        Bounds::upward(span.low.to_string(), plus(&limit, -span.high))
     }
 }

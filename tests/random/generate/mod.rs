@@ -17,6 +17,7 @@ mod shapes;
 mod sizes;
 mod statements;
 mod subscripts;
+mod traps;
 mod variables;
 
 pub use dice::Part;

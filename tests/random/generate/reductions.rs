@@ -1,7 +1,7 @@
 //! Reductions and atomics. Their terms are chosen so that the order cannot change the result.
 
 use super::Generator;
-use super::scope::{Order, Place, Scalar, Scope};
+use super::scope::{Place, Scope};
 use crate::language::{Array, Lines, Precedence, Range, Storage, Type, Value, Variable, mentions};
 
 /// The most statements that are expected to add to one total.
@@ -23,13 +23,6 @@ pub struct Accumulator {
     pub variable: Variable,
     array: Option<Array>,
     operator: Operator,
-}
-
-impl Scope {
-    /// A total may be read after its loop. It is not changed, since a loop around may add to it again.
-    pub fn define_total(&mut self, variable: &Variable) {
-        self.scalars.push(Scalar { variable: variable.clone(), crosses: Order::Asserted });
-    }
 }
 
 impl Generator {

@@ -23,6 +23,8 @@ impl Generator {
             for _ in 0..if inner.is_redundant { 1 } else { this.dice.between(1..=2) } {
                 if !inner.is_redundant && this.dice.chance(30) {
                     lines.extend(this.statements(inner, 2));
+                } else if this.dialect == Dialect::OpenAcc && this.dice.chance(20) {
+                    lines.extend(this.part(|this| this.define_scalar(inner)).flatten().unwrap_or_default());
                 }
                 lines.extend(this.part(|this| this.any_nest(inner)).flatten().unwrap_or_default());
             }
@@ -48,6 +50,9 @@ impl Generator {
             inner.freeze_scalars();
         }
         self.case.may_be_slow |= place == Place::Serial;
+        // The region may change its own copy of this scalar, so the host does not use it afterwards.
+        let has_own = !is_redundant && place != Place::Kernels && self.dice.chance(50);
+        let own = has_own.then(|| self.keep(&mut inner, &self.language.int(5)));
 
         let mut lines = body(self, &mut inner);
         self.case.procedure.private_scalars.clear();
@@ -66,7 +71,11 @@ impl Generator {
             let names: Lines = totals.iter().map(|total| total.name.clone()).collect();
             clauses += &self.dialect.transfer(Transfer::Copy, &names);
         }
-        totals.iter().for_each(|total| scope.define_total(total));
+        totals.iter().for_each(|total| scope.define_fixed(total));
+        let (own, start): (Lines, Lines) = own.into_iter().map(|(own, start)| (own.name, start)).unzip();
+        if self.dice.chance(50) {
+            clauses += &clause("firstprivate(", &own);
+        }
         if !self.case.is_resident && self.dice.chance(8) {
             clauses += " if(n1 > 16)";
         }
@@ -88,7 +97,7 @@ impl Generator {
         } else {
             lines = self.dialect.construct(self.language, name, &clauses, lines);
         }
-        [before, lines, after].concat()
+        [start, before, lines, after].concat()
     }
 
     fn launch_clauses(&mut self, place: Place) -> String {

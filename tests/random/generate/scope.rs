@@ -55,6 +55,13 @@ pub struct Scalar {
     pub crosses: Order,
 }
 
+/// A scalar that holds a position within an extent.
+#[derive(Clone)]
+pub struct Position {
+    pub name: String,
+    pub extent: Extent,
+}
+
 /// The subscript triplet of an array assignment that is being written.
 #[derive(Clone)]
 pub struct Section {
@@ -81,6 +88,7 @@ pub struct Scope {
     pub place: Place,
     pub style: Style,
     pub indices: Vec<Index>,
+    pub positions: Vec<Position>,
     pub views: Vec<View>,
     pub scalars: Vec<Scalar>,
     pub accumulators: Vec<Accumulator>,
@@ -115,6 +123,7 @@ impl Scope {
             place: Place::Host,
             style,
             indices: Vec::new(),
+            positions: Vec::new(),
             views: arrays.iter().map(View::of).collect(),
             scalars: Vec::new(),
             accumulators: Vec::new(),
@@ -134,6 +143,11 @@ impl Scope {
 
     pub fn define(&mut self, variable: &Variable) {
         self.scalars.push(Scalar { variable: variable.clone(), crosses: Order::Sequential });
+    }
+
+    /// A scalar that may only be read, such as a total that a loop around may add to again.
+    pub fn define_fixed(&mut self, variable: &Variable) {
+        self.scalars.push(Scalar { variable: variable.clone(), crosses: Order::Asserted });
     }
 
     pub fn freeze_scalars(&mut self) {

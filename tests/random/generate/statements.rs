@@ -3,7 +3,7 @@
 use super::Generator;
 use super::loops::Span;
 use super::scope::{Order, Place, Scope, View};
-use crate::language::{Array, Dimension, Lines, Precedence, Range, Storage, Type, Value, Variable};
+use crate::language::{Array, Dimension, Lines, Range, Storage, Type, Value, Variable};
 
 /// Gives nothing if the statement cannot stand in the scope.
 type Kind = fn(&mut Generator, &mut Scope) -> Option<Lines>;
@@ -22,11 +22,17 @@ impl Generator {
     }
 
     fn statement(&mut self, scope: &mut Scope) -> Lines {
-        let simple: [(usize, Kind); 4] =
-            [(5, Self::store), (5, Self::define_scalar), (2, Self::change_scalar), (2, Self::accumulate)];
-        let compound: [(usize, Kind); 13] = [
+        let simple: [(usize, Kind); 5] = [
+            (2, Self::name_a_position),
+            (5, Self::store),
+            (5, Self::define_scalar),
+            (2, Self::change_scalar),
+            (2, Self::accumulate),
+        ];
+        let compound: [(usize, Kind); 14] = [
+            (3, Self::false_reduction),
             (2, Self::name_a_row),
-            (1, Self::keep_last_value),
+            (3, Self::keep_last_value),
             (6, Self::branch),
             (3, Self::jump),
             (7, Self::any_nest),
@@ -77,22 +83,6 @@ impl Generator {
         scope.define(&variable);
         let assignment = self.first_assignment(&variable, value);
         (variable, assignment)
-    }
-
-    /// The host gets the value of the last iteration that sets the scalar.
-    fn keep_last_value(&mut self, scope: &mut Scope) -> Option<Lines> {
-        if !self.reaches_host(scope) {
-            return None;
-        }
-        self.case.may_be_slow = true;
-        let (ty, value) = (self.any_type(), self.value(scope, 1));
-        let last = self.variable("last", ty);
-        self.result(&last, &self.language.int(0));
-        Some(vec![self.language.assign(&last.value(), &value)])
-    }
-
-    fn reaches_host(&self, scope: &Scope) -> bool {
-        scope.place == Place::Kernels && !scope.is_shared_out && !self.case.procedure.is_routine
     }
 
     /// Statements that reach part of an array through a C pointer or an ASSOCIATE name.
@@ -174,7 +164,7 @@ impl Generator {
         Some(self.language.branch(&self.condition(scope), vec![jump], Vec::new()))
     }
 
-    fn small_integer(&mut self, scope: &Scope, most: f64) -> Value {
+    pub fn small_integer(&mut self, scope: &Scope, most: f64) -> Value {
         let language = self.language;
         language.convert(&language.narrow(&language.integer(&self.value(scope, 1)), Range::whole(most)), Type::INT)
     }
@@ -186,8 +176,7 @@ impl Generator {
         let start = self.first_assignment(&left, &count);
         let mut inner = Scope { repeats: 3.0 * scope.repeats, ..scope.inner() };
         inner.jumps = language.either(["continue;", "break;"], ["cycle", "exit"]).map(String::from).into();
-        inner.define(&left);
-        inner.scalars.last_mut()?.crosses = Order::Asserted;
+        inner.define_fixed(&left);
         let body = [vec![language.statement(&format!("{0} = {0} - 2", left.name))], self.body(&mut inner, 2)].concat();
         Some([vec![start], language.while_loop(&language.compare(&left.value(), ">", &language.int(0)), body)].concat())
     }
@@ -228,17 +217,5 @@ impl Generator {
         scope.views.push(View::of(&array));
         let reader = self.element(scope, scope.view(&array));
         Some([lines, vec![self.keep(scope, &reader).1]].concat())
-    }
-
-    /// Iterations that meet a condition all give a scalar the same value.
-    fn raise_flag(&mut self, scope: &mut Scope) -> Option<Lines> {
-        if !self.reaches_host(scope) {
-            return None;
-        }
-        let language = self.language;
-        let flag = self.variable("flag", Type::INT);
-        self.result(&flag, &language.int(0));
-        let both = self.condition(scope).test(language.either("&&", ".and."), Precedence::And, &self.condition(scope));
-        Some(language.branch(&both, vec![language.assign(&flag.value(), &language.int(1))], Vec::new()))
     }
 }

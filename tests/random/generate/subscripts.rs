@@ -37,6 +37,10 @@ impl Generator {
     }
 
     pub fn position(&mut self, scope: &Scope, extent: Extent) -> String {
+        let named = self.dice.any_of(scope.positions.iter().filter(|position| position.extent == extent));
+        if let Some(position) = named.filter(|_| self.dice.chance(50)) {
+            return position.name.clone();
+        }
         match self.dice.any_of(scope.indices.iter().filter(|index| index.extent == extent)) {
             Some(index) if !self.dice.chance(scope.style.shifts) => index.variable.name.clone(),
             _ => self.odd_position(scope, extent),
