@@ -56,7 +56,11 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
     let Paths { found, whole, .. } = paths;
 
     let mut lifted: Vec<(Expr, SymbolId)> = Vec::new();
-    for (root, paths) in found.into_iter().filter(|(root, _)| !whole.contains(root)) {
+    for (root, mut paths) in found.into_iter().filter(|(root, _)| !whole.contains(root)) {
+        // Beside `s->p[i].x`, the path `s->p[0].x` goes through `s->p` too.
+        let arrays: Vec<Expr> =
+            paths.iter().map(|(path, _)| path.clone()).filter(|path| path.ty.indexed().is_some()).collect();
+        paths.retain(|(path, _)| !path.any(&|part| part != path && arrays.contains(part)));
         let twins = |path: &Expr| paths.iter().filter(|(other, _)| related(path, other)).count() > 1;
         let unsafe_to_part = |path: &Expr| {
             (twins(path) && !path.ty.element().is_scalar()) || (twins(path) && path.ty.indexed().is_none())

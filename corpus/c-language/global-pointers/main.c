@@ -1,4 +1,4 @@
-/* Checks routines that write through a pointer at file scope, and routines that move one. */
+/* Checks pointers at file scope: routines that write through one or move it, and one in a struct that is absent. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,6 +14,18 @@ static void doubled(int n, int *restrict in, int *other)
     store(i, 2 * in[i]);
     other[i] += 1;
   }
+}
+
+static struct { struct particle { int mass, weight; } *all; } cloud;
+
+static int weighs_against_first(int n)
+{
+  cloud.all = calloc(n, sizeof *cloud.all);
+  for (int i = 0; i < n; i++) cloud.all[i].mass = i + 3;
+#pragma acc data copy(cloud.all[0:n])
+#pragma acc parallel loop default(present)
+  for (int i = 0; i < n; i++) cloud.all[i].weight = cloud.all[i].mass * cloud.all[0].mass;
+  return cloud.all[n - 1].weight == 3 * (n + 2);
 }
 
 int main(void)
@@ -33,6 +45,7 @@ int main(void)
     found = *cursor;
   }
   if (found != 4) return 2;
+  if (!weighs_against_first(n)) return 3;
   puts("ok");
   return 0;
 }

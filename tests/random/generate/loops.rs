@@ -261,7 +261,7 @@ impl Generator {
     fn ragged_bounds(&mut self, scope: &Scope, span: &Span, order: Order, has_directive: bool) -> Bounds {
         let mut sources = scope.clone();
         if has_directive {
-let keeps_scalars = order != Order::Sequential && scope.style.hazards == 0;
+            let keeps_scalars = order != Order::Sequential && scope.style.hazards == 0;
             sources.views.retain(|view| !view.is_writable && !self.case.has_aliases);
             sources.scalars.retain(|scalar| scalar.crosses == Order::Asserted || keeps_scalars);
         }
