@@ -1,5 +1,6 @@
 //! What a loop does with an array that it writes: separate elements, a reduction, a temporary, or a dependence.
 
+use super::atoms::Function;
 use super::dependence::{When, may_meet, must_meet};
 use super::effects::has_call;
 use super::liveness::Need;
@@ -8,7 +9,7 @@ use super::polynomial::Polynomial;
 use super::scalars::common_update;
 use super::trace::{Object, Reference};
 use super::{Finding, LoopReduction, Order, Stride};
-use crate::ir::{Aliasing, Expr, Language, Layout};
+use crate::ir::{Aliasing, BinaryOp, Expr, Language, Layout};
 use itertools::Itertools;
 
 /// Beyond this many pairs of references, a loop is taken to have a dependence that is not certain.
@@ -255,7 +256,16 @@ impl<'c, 'a> Study<'c, 'a> {
             return self.block(write, other, true);
         }
         self.facts.shared_scalars.extend((!object.has_elements(self.trace.unit)).then_some(symbol));
-        let is_data = |atom| self.trace.atoms.varies(atom, self.scope) && !self.trace.atoms.is_exact(atom);
+        let atoms = &self.trace.atoms;
+        // Dividing by the step, as in `(i - 1) / width + 1`, numbers the iterations.
+        let is_block_number = |atom| {
+            let step = self.counted.source.step.unconverted().as_variable().map(Function::Entry);
+            atoms[atom].function == Function::Integer(BinaryOp::Divide)
+                && atoms[atom].operands[1]
+                    .as_atom()
+                    .is_some_and(|divisor| Some(&atoms[divisor].function) == step.as_ref())
+        };
+        let is_data = |atom| atoms.varies(atom, self.scope) && !atoms.is_exact(atom) && !is_block_number(atom);
         let is_scattered = |write: &&&Reference| {
             write.update.is_some()
                 && !write.atomic

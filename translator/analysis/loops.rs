@@ -1,10 +1,11 @@
 //! Decides for each loop whether its iterations may run at once, and what they must not share.
 
 use super::liveness::{Liveness, Need};
-use super::overlap::{is_part_of, may_overlap, stored_type, types_may_alias};
-use super::trace::{Counted, Object, Reference, Scope, Trace};
+use super::overlap::{is_part_of, may_overlap, root, stored_type, types_may_alias};
+use super::trace::{Counted, Location, Object, Part, Reference, Scope, Trace};
 use super::{Finding, LoopFacts, Obstacle, Order, Symbols};
 use crate::ir::{Aliasing, Language, LoopDirective, LoopId, LoopOrder, Reduction, Region, RegionKind, SymbolId};
+use crate::ir::{Stmt, StmtKind, any_stmt};
 use itertools::Itertools;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -241,10 +242,14 @@ impl<'c, 'a> Study<'c, 'a> {
         }
     }
 
+    fn is_reassigned(&self, object: Object) -> bool {
+        object.target && self.trace.references_to(Object::variable(object.symbol)).any(|used| used.write)
+    }
+
     fn has_other_names(&self, object: Object) -> bool {
         let (unit, symbol) = (self.trace.unit, &self.trace.unit.symbols[object.symbol]);
         let is_c_scalar = unit.language == Language::C && !object.target && symbol.ty.is_scalar();
-        symbol.aliasing != Aliasing::None
+        (symbol.aliasing != Aliasing::None || self.is_swapped(object))
             && !is_c_scalar
             && !self.trace.declared.contains_key(&object.symbol)
             && !(self.context.is_confined)(object.symbol)
@@ -258,12 +263,14 @@ impl<'c, 'a> Study<'c, 'a> {
             let symbol = &unit.symbols[scalar.symbol];
             symbol.ty.is_scalar() && !scalar.target && symbol.aliasing == Aliasing::Target && array.has_elements(unit)
         };
-        !is_apart(a, b) && !is_apart(b, a) && may_overlap(unit, a.symbol, b.symbol)
+        // A pointer may have taken the place of one that is not `restrict`.
+        let may_have_moved = a.target && b.target && (self.is_swapped(a) || self.is_swapped(b));
+        !is_apart(a, b) && !is_apart(b, a) && (may_overlap(unit, a.symbol, b.symbol) || may_have_moved)
     }
 
     /// Looks for storage that has two names. Returns the pairs of variables that a test at launch can tell apart.
     fn overlaps(&mut self) -> Vec<(SymbolId, SymbolId)> {
-        let (trace, unit) = (self.trace, self.trace.unit);
+        let unit = self.trace.unit;
         self.unknown_pointers();
         let named = self.uses.iter().filter(|(object, _)| self.has_other_names(**object));
         let named = named.map(|(object, uses)| (*object, uses.iter().copied().find_or_first(|used| used.write)));
@@ -274,10 +281,9 @@ impl<'c, 'a> Study<'c, 'a> {
                 continue;
             }
             let is_testable = |object: Object| {
-                let is_reassigned =
-                    object.target && trace.references_to(Object::variable(object.symbol)).any(|r| r.write);
                 let is_equivalenced = matches!(unit.symbols[object.symbol].aliasing, Aliasing::Equivalence(_));
-                self.context.region.is_some() && object.has_elements(unit) && !is_reassigned && !is_equivalenced
+                let is_followed = !self.is_reassigned(object) || self.is_swapped(object);
+                self.context.region.is_some() && object.has_elements(unit) && is_followed && !is_equivalenced
             };
             let is_nested = is_part_of(unit, a.symbol, b.symbol) || is_part_of(unit, b.symbol, a.symbol);
             if is_testable(a) && is_testable(b) && !is_nested {
@@ -291,13 +297,43 @@ impl<'c, 'a> Study<'c, 'a> {
         pairs.into_iter().collect()
     }
 
+    /// Whether the loop reaches an object only through its own pointer, which loops around this one do no more than
+    /// swap with others. Those loops run in order in the launcher, which therefore knows the pointer's value.
+    fn is_swapped(&self, object: Object) -> bool {
+        let (Some(region), Some(uses)) = (self.context.region, self.uses.get(&object)) else { return false };
+        let is_direct = |used: &&Reference| {
+            let Location { path, pointer, pointer_depth, .. } = &used.location;
+            let is_variable = pointer.as_ref().is_none_or(|it| *pointer_depth == 1 && path[0] == Part::At(it.clone()));
+            !used.in_call && is_variable && used.expr.and_then(root) == Some(object.symbol)
+        };
+        let is_carried = |used: &&Reference| !used.write && used.owner == 0 && self.context.liveness.source(used) == 0;
+        let is_computed = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Assign { target, value } if target.ty.is_pointer() => {
+                [target, value.unconverted()].iter().any(|side| side.as_variable().is_none())
+            }
+            _ => false,
+        };
+        let is_only_copied = |other: &Object| {
+            other.has_elements(self.trace.unit)
+                && self.trace.escaped.variables.contains(&other.symbol)
+                && !self.is_reassigned(*other)
+        };
+        self.is_reassigned(object)
+            && uses.iter().all(is_direct)
+            && !self.uses.keys().any(is_only_copied)
+            && self.uses.get(&Object::variable(object.symbol)).is_some_and(|uses| uses.iter().all(is_carried))
+            && self.trace.escaped.addressed.is_empty()
+            && !any_stmt(&region.body, &is_computed)
+    }
+
     /// What lies behind a pointer of unknown target may be anything else that a pointer can reach.
     fn unknown_pointers(&mut self) {
         let (trace, unit) = (self.trace, self.trace.unit);
         let all = || self.uses.values().flatten().copied();
         let kinds =
             |r: &&'c Reference<'a>| (r.location.object, r.location.pointer.clone(), r.write, super::atoms::kind(r.ty));
-        let hidden = all().filter(|reference| reference.location.pointer.is_some()).unique_by(kinds).collect_vec();
+        let mut hidden = all().filter(|reference| reference.location.pointer.is_some()).unique_by(kinds).collect_vec();
+        hidden.retain(|reference| !self.is_swapped(reference.location.object));
         if hidden.is_empty() {
             return;
         }

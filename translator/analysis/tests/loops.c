@@ -252,3 +252,18 @@ void atomics(int n, int m, const double *restrict x, double *restrict sum, int *
         sum[count[k]] += x[k];
     }
 }
+
+void swaps(int n, double *restrict a, double *restrict b, double *restrict c) {
+#pragma acc kernels
+  for (int t = 0; t < 9; t++) {                      // => carries a
+    for (int i = 1; i < n; i++) b[i] = a[i - 1];     // => proved unless(a,b)
+    for (int i = 1; i < n; i++) b[i] = b[i - 1];     // => carries b
+    double *old = a;
+    a = b, b = old;
+  }
+#pragma acc kernels
+  for (int t = 0; t < 9; t++) {                      // => carries a
+    for (int i = 1; i < n; i++) c[i] = a[i - 1];     // => doubts c
+    a = c;
+  }
+}
