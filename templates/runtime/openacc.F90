@@ -198,6 +198,22 @@ function acc_get_property(dev_num, dev_type, property)
   acc_get_property = c_get_property(int(dev_num, c_int), int(dev_type, c_int), int(property, c_int))
 end function
 
+function acc_get_memory() result(bytes)
+  use accport_openacc_bindings
+  use openacc, only: acc_property_memory
+  implicit none
+  integer(c_size_t) :: bytes
+  bytes = c_get_property(c_get_device_num(c_get_device_type()), c_get_device_type(), int(acc_property_memory, c_int))
+end function
+
+function acc_get_free_memory() result(bytes)
+  use accport_openacc_bindings
+  use openacc, only: acc_property_free_memory
+  implicit none
+  integer(c_size_t) :: bytes
+  bytes = c_get_property(c_get_device_num(c_get_device_type()), c_get_device_type(), int(acc_property_free_memory, c_int))
+end function
+
 subroutine acc_init(dev_type)
   use accport_openacc_bindings
   implicit none

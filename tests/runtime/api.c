@@ -15,7 +15,7 @@
   } while (0)
 
 static size_t free_memory(void) {
-  return acc_get_property(0, acc_get_device_type(), acc_property_free_memory);
+  return acc_get_free_memory();
 }
 
 static void devices(void) {
@@ -26,7 +26,8 @@ static void devices(void) {
   CHECK(strlen(acc_get_property_string(0, type, acc_property_name)) > 0);
   CHECK(!acc_get_property_string(last + 1, type, acc_property_name));
   acc_init(type);
-  CHECK(acc_get_property(0, type, acc_property_memory) >= free_memory());
+  CHECK(acc_get_property(0, type, acc_property_memory) == acc_get_memory());
+  CHECK(acc_get_memory() >= free_memory());
   int a[2] = {1, 2}, b[2] = {0, 0};
   acc_copyin(a, sizeof a);
   acc_set_device_num(last, type);

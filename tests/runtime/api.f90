@@ -29,7 +29,7 @@ program api
   call acc_set_device_num(0, kind)
   call acc_get_property_string(0, kind, acc_property_name, name)
   call check(acc_get_num_devices(kind) > 0 .and. name /= ' ' .and. name(80:) == ' ', 1)
-  call check(acc_get_property(0, kind, acc_property_memory) > 0, 2)
+  call check(acc_get_property(0, kind, acc_property_memory) == acc_get_memory() .and. acc_get_free_memory() > 0, 2)
   call check(acc_on_device(acc_device_host), 3)
 
   a = 1

@@ -65,10 +65,12 @@ pub struct VariableFacts {
     pub live_in: bool,
     /// Whether what the region writes must be seen after it.
     pub live_out: bool,
-    /// For a C pointer or an assumed-size array: the part of its slowest dimension that the region may touch,
+    /// Whether its declared size says nothing sure about the part that the region touches.
+    pub has_unrelated_bound: bool,
+    /// For such an array, a C pointer or an assumed-size array: the part of its slowest dimension that the region may touch,
     /// in terms of values on entry.
     pub section: Option<Span>,
-    /// Whether the region goes beyond the subarray in its own clause, or beyond a dummy's old-style bound of 1.
+    /// Whether the region goes beyond the subarray in its own clause.
     pub overruns: bool,
 }
 

@@ -6,22 +6,26 @@ use super::solver::{self, Constraint};
 use super::trace::{Object, Part, Reference, Trace};
 use super::{Hazard, RegionFacts, Rest, repairs, section};
 use crate::ir::DataAction::{Copy, CopyIn, CopyOut, Create};
+use crate::ir::Language;
 use itertools::Itertools;
 
-/// Whether a variable is a dummy array with the old-style last bound of 1, which the region may go beyond.
-pub fn exceeds_nominal_bound(trace: &Trace, object: Object) -> bool {
+/// Whether an array's storage may have another size than is declared, and its subscripts are not tied to that size.
+pub fn has_unrelated_bound(trace: &Trace, object: Object) -> bool {
     let symbol = &trace.unit.symbols[object.symbol];
-    let Some(array) = symbol.ty.as_array().filter(|_| symbol.has_nominal_bound()) else { return false };
-    let may_exceed = |reference: &Reference| match reference.location.path.get(array.dimensions.len() - 1) {
+    let Some(shape) = trace.shapes.get(&object.symbol).filter(|_| symbol.unchecked_bound().is_some()) else {
+        return false;
+    };
+    let slowest = if trace.unit.language == Language::C { 0 } else { shape.len() - 1 };
+    let may_exceed = |reference: &Reference| match reference.location.path.get(slowest) {
         Some(Part::At(at)) => {
             let mut known = trace.conditions(reference.guard, 0).cloned().collect_vec();
-            known.push(Constraint::less(&1.into(), at));
+            known.push(Constraint::less(&shape[slowest].1, at));
             trace.atoms.add_facts(&mut known, 0);
             solver::may_hold(&known)
         }
         _ => false,
     };
-    trace.references_to(object).filter(|reference| reference.owner == 0).any(may_exceed)
+    trace.references_to(object).unique_by(|reference| (&reference.location, reference.guard)).take(64).any(may_exceed)
 }
 
 /// Marks the variables whose other elements the region can move by itself.

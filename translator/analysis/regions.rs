@@ -286,8 +286,10 @@ impl<'t, 'a> Construction<'t, 'a> {
         let is_plain_scalar = ty.is_scalar() && !object.target && sharing != Sharing::Clause;
         let live_out = is_written && !is_copy && !only_copies && (!is_plain_scalar || self.need(object) != Need::No);
         let is_read = self.liveness.is_exposed(object) || self.liveness.is_exposed(Object::variable(symbol));
-        let overruns = overruns::exceeds_nominal_bound(trace, object);
-        let is_open = section::is_open(ty) || overruns;
+        let has_unrelated_bound = sharing == Sharing::Implicit
+            && !self.in_clauses.contains(&symbol)
+            && overruns::has_unrelated_bound(trace, object);
+        let is_open = section::is_open(ty) || has_unrelated_bound;
         let leads_on = super::overlap::holds_pointer(self.unit, stored_type(ty))
             || self.in_clauses.contains(&symbol) && ty.is_scalar();
         VariableFacts {
@@ -295,7 +297,8 @@ impl<'t, 'a> Construction<'t, 'a> {
             live_in: sharing != Sharing::Private
                 && (is_read || leads_on || live_out && (is_open || !self.fills(object))),
             live_out,
-            overruns,
+            has_unrelated_bound,
+            overruns: false,
             section: is_open
                 .then(|| section::touched(self.liveness, object, &self.unit.symbols[symbol].place))
                 .flatten(),

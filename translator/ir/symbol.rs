@@ -38,12 +38,24 @@ impl Symbol {
         }
     }
 
-    /// Old Fortran declares a dummy array of any size as `a(1)` or `a(n, 1)`.
+    /// The last upper bound of an array whose storage comes from elsewhere, and so may be longer or shorter: a Fortran
+    /// dummy or COMMON array, or the member of one element that ends a C struct.
+    pub fn unchecked_bound(&self) -> Option<&Expr> {
+        match (&self.ty, &self.storage) {
+            (Type::Row { length, .. }, Storage::ReferenceParameter) if self.part_of.is_some() => {
+                length.as_deref().filter(|length| is_one(length))
+            }
+            (_, Storage::Global { key }) if !key.starts_with('/') => None,
+            (Type::Array(array), Storage::ReferenceParameter | Storage::Global { .. }) if self.part_of.is_none() => {
+                array.dimensions.last()?.upper.as_ref()
+            }
+            _ => None,
+        }
+    }
+
+    /// Old code gives such an array the bound 1, whatever its size.
     pub fn has_nominal_bound(&self) -> bool {
-        let last = self.ty.as_array().and_then(|array| array.dimensions.last()?.upper.as_ref());
-        matches!(self.storage, Storage::ReferenceParameter)
-            && self.part_of.is_none()
-            && last.is_some_and(|upper| upper.unconverted().kind == ExprKind::Int(1))
+        self.unchecked_bound().is_some_and(is_one)
     }
 
     pub fn constant(&self) -> Option<&Expr> {
@@ -52,6 +64,10 @@ impl Symbol {
             _ => None,
         }
     }
+}
+
+fn is_one(bound: &Expr) -> bool {
+    bound.unconverted().kind == ExprKind::Int(1)
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +81,8 @@ pub enum Storage {
     ReferenceParameter,
     /// Outlives the call: module, COMMON, saved, static and file-scope variables, and function results.
     Global {
-        /// The same in every file, such as `tables::coef`. `declare` registers the variable under this key.
+        /// The same in every file, such as `tables::coef`; that of a COMMON member starts with `/`.
+        /// `declare` registers the variable under this key.
         key: String,
     },
     /// A `parameter` or an enumerator. The value of an array or a record is an [`super::ExprKind::Aggregate`].

@@ -205,15 +205,15 @@ impl Binder<'_, '_> {
         let written = self.effects.writes_unknown
             || self.effects.contents_written.contains(&symbol)
             || (self.effects.values_written.contains(&symbol) && !self.variable(symbol).ty.is_pointer());
-        let overruns = self.planner.region_facts.variables.get(&symbol).is_some_and(|facts| facts.overruns);
-        let clause = clause.filter(|item| !overruns || item.action == DataAction::Present);
+        let facts = self.planner.region_facts.variables.get(&symbol);
+        let clause = clause.filter(|_| !facts.is_some_and(|facts| facts.overruns));
+        let lacks_size =
+            facts.is_some_and(|facts| facts.has_unrelated_bound) && self.variable(symbol).has_nominal_bound();
         let lookup = match sharing {
             Sharing::DevicePointer => Lookup::Device,
             Sharing::Present => Lookup::Present,
             _ if clause.is_some() || is_held => Lookup::Present,
-            _ if overruns && self.variable(symbol).has_nominal_bound() && self.part(symbol).is_none() => {
-                Lookup::Present
-            }
+            _ if lacks_size && self.part(symbol).is_none() => Lookup::Present,
             _ => Lookup::Implicit { written: written && !self.variable(symbol).read_only, part: self.part(symbol) },
         };
         let (read_only, streamed) = (

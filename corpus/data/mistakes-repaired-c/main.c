@@ -1,8 +1,9 @@
 /* Data mistakes that get a warning and the sequential result. */
-/* accport: allow-file(early-data-exit, missing-wait, outside-subarray) */
+/* accport: allow-file(early-data-exit, loop-form, missing-wait, outside-subarray) */
 #include <assert.h>
 #include <openacc.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { N = 500 };
 
@@ -27,6 +28,22 @@ static void difference(int n, const int *x, int *d)
 {
 #pragma acc parallel loop copyin(x[0:n]) copyout(d[0:n - 1])
     for (int i = 0; i < n; i++) d[i] = x[i + 1] - x[i];
+}
+
+static void uncounted_and_oversized(void)
+{
+    struct list { int n, values[1]; } *list = calloc(N + 1, sizeof(int));
+    int total = 0, pair[2];
+#pragma acc parallel loop reduction(+:total) private(pair)
+    for (int i = 1; i < 100; i *= 2) {
+        pair[0] = pair[1] = i;
+        total += pair[0] + pair[1];
+    }
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) list->values[i] = total + i;
+    const int *values = list->values;
+    assert(values[N - 1] == 254 + N - 1);
+    free(list);
 }
 
 int main(void)
@@ -66,6 +83,7 @@ int main(void)
         last += a[3];
     }
     assert(last == 3 * (N - 1));
+    uncounted_and_oversized();
     puts("ok");
     return 0;
 }

@@ -1,4 +1,4 @@
-! Checks records with polymorphic, procedure and deferred-length components, dummies declared as a(1), and partial DATA.
+! Checks records with polymorphic, procedure and deferred-length components, arrays with untrue bounds, and partial DATA.
 module solvers
   implicit none
   type grid
@@ -74,6 +74,27 @@ subroutine fill(a, rows, n, x, flag)
   !$acc end parallel loop
 end subroutine
 
+! The pool is longer than it is declared here, and the work array is shorter.
+subroutine spread_out(n, start, work, room)
+  integer :: start, room, work(room), pool
+  common /memory/ pool(1)
+  !$acc parallel loop
+  do i = 1, n
+    pool(start + i) = work(i)
+  end do
+end subroutine
+
+subroutine count_arguments(a, b, count)
+  integer, allocatable :: a(:)
+  integer, optional :: b(2)
+  integer :: count
+  !$acc data copyin(a, b)
+  !$acc host_data use_device(a, b)
+  count = merge(1, 0, allocated(a)) + merge(10, 0, present(b))
+  !$acc end host_data
+  !$acc end data
+end subroutine
+
 integer function lookup(j)
   !$acc routine seq
   integer :: c(3), d(2, 0:1), other
@@ -89,7 +110,16 @@ program habits
   type(solver), target :: all(2)
   type(solver), pointer :: one
   real(8) :: results(3, 2)
-  integer :: a(5, 300), x(300), flag(1), i, k
+  integer :: a(5, 300), x(300), flag(1), i, k, pool
+  integer, allocatable :: work(:)
+  common /memory/ pool(2000)
+  interface
+    subroutine count_arguments(a, b, count)
+      integer, allocatable :: a(:)
+      integer, optional :: b(2)
+      integer :: count
+    end subroutine
+  end interface
 
   mesh%n = 3
   mesh%x = [1, 2, 3]
@@ -118,5 +148,19 @@ program habits
   flag = 0
   call fill(a, 5, 300, x, flag)
   if (a(5, 300) /= 1501 .or. any(x(298:) /= [8, 8, 6]) .or. flag(1) /= 1) error stop 3
+  work = x
+  call spread_out(300, 1500, work, 100000000)
+  if (any(pool(1501:1800) /= x)) error stop 4
+  call count_arguments(work, count=i)
+  call count_arguments(work, x, k)
+  if (i /= 1 .or. k /= 11) error stop 5
+
+  k = 0
+  !$acc parallel loop seq reduction(+:k)
+  do while (i < 4)
+    i = i + 1
+    k = k + i
+  end do
+  if (k /= 9) error stop 6
   print '(a)', 'ok'
 end program

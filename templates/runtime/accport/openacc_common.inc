@@ -48,6 +48,14 @@
         integer, intent(in) :: dev_num, dev_type, property
         integer(c_size_t) :: acc_get_property
       end function
+      function acc_get_memory()
+        use, intrinsic :: iso_c_binding, only: c_size_t
+        integer(c_size_t) :: acc_get_memory
+      end function
+      function acc_get_free_memory()
+        use, intrinsic :: iso_c_binding, only: c_size_t
+        integer(c_size_t) :: acc_get_free_memory
+      end function
       subroutine acc_init(dev_type)
         integer, intent(in) :: dev_type
       end subroutine

@@ -46,10 +46,10 @@ bool is_under_no_create(const Construct& construct, const Item& wanted) {
 // The device bytes that a kernel may touch through the variable.
 Span reach_of(const Item& wanted, const Item* clause, const Mapping& mapping) {
   if (!mapping.attachments.empty()) return {};
-  const Span host = clause && clause->extent == Extent::known && !clause->data.fortran
-                        ? clause->section.span()
+  const bool is_exact =
+      clause && (clause->is_part || (clause->extent == Extent::known && !clause->data.fortran));
+  const Span host = is_exact                         ? clause->section.span()
                     : wanted.extent == Extent::known ? wanted.section.span()
-                    : clause && clause->is_part      ? clause->section.span()
                                                      : mapping.host;
   return span_of(mapping.device_of(host.start), host.bytes());
 }
@@ -92,7 +92,8 @@ void* Directive::address_of(const char* name, HostData data, const long* lower, 
         describe(wanted).c_str(), data.fortran->elem_len, element_bytes);
   }
   const Item* const clause = only_clause(construct, wanted);
-  Mapping* mapping = clause && wanted.extent != Extent::known ? clause->mapping : nullptr;
+  Mapping* mapping =
+      clause && (wanted.extent != Extent::known || clause->is_part) ? clause->mapping : nullptr;
   if (!mapping && !(data.fortran && wanted.extent == Extent::empty))
     mapping = construct.find(wanted);
   if (mapping) {

@@ -106,12 +106,9 @@ void locate_on_host(Item& item) {
 
 void restrict_to(Item& item, Part part) {
   const Descriptor* array = item.data.fortran;
-  // Old Fortran declares a dummy array of any size as a(1).
-  const bool is_nominal =
-      array && item.extent == Extent::known && array->dim[array->rank - 1].extent == 1;
-  if (item.extent != Extent::unknown && !is_nominal) return;
+  if (!item.base || (item.extent == Extent::empty && !array)) return;
   const long stride = array ? array->dim[array->rank - 1].sm : item.data.c->bytes;
-  Section section = array ? item.section : Section(span_of(item.base, stride));
+  Section section = array ? section_of(*array, array->rank - 1) : Section(span_of(item.base, stride));
   section.shift(part.first * stride);
   section.repeat(part.last - part.first + 1, stride);
   set_section(item, section);

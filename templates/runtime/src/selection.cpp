@@ -304,6 +304,16 @@ size_t acc_get_property(int number, acc_device_t type, acc_device_property_t pro
   return bytes;
 }
 
+size_t acc_get_memory(void) {
+  const acc_device_t type = acc_get_device_type();
+  return acc_get_property(acc_get_device_num(type), type, acc_property_memory);
+}
+
+size_t acc_get_free_memory(void) {
+  const acc_device_t type = acc_get_device_type();
+  return acc_get_property(acc_get_device_num(type), type, acc_property_free_memory);
+}
+
 const char* acc_get_property_string(int number, acc_device_t type, acc_device_property_t property) {
   current_site = __func__;
   if (kind_of(type) == acc_device_host) return property == acc_property_name ? "host" : nullptr;

@@ -36,6 +36,11 @@ pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapp
         let whole = whole(item);
         if words(whole).next() == Some(whole) {
             associations.push(format!("{whole} => {pointer}"));
+            // An associate name is neither optional, allocatable nor a pointer.
+            for inquiry in ["present", "allocated", "associated"] {
+                let found = host_data::occurrences(fortran.source, body.clone(), &format!("{inquiry}({whole})"));
+                wrapper.renames.extend(found.into_iter().map(|range| (range, format!("associated({pointer})"))));
+            }
         } else {
             let found = host_data::occurrences(fortran.source, body.clone(), whole);
             wrapper.renames.extend(found.into_iter().map(|range| (range, pointer.clone())));

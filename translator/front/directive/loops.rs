@@ -3,7 +3,8 @@
 use super::construct::{reductions, variables};
 use super::{Directive, Fragment, LevelClause, Scope};
 use crate::ir::{
-    self, ConstructKind, Diagnostic, Level, Loop, LoopDirective, LoopOrder, Stmt, StmtKind, Storage, Symbol, Unit,
+    self, ConstructKind, Diagnostic, Expr, Level, Loop, LoopDirective, LoopEnd, LoopOrder, Stmt, StmtKind, Storage,
+    Symbol, Type, Unit,
 };
 use la_arena::Arena;
 
@@ -47,7 +48,12 @@ fn level(clause: &Option<LevelClause>, scope: &mut dyn Scope) -> Result<Option<L
 }
 
 /// Puts a directive on its loop and checks the nest. `lowered` is all that the loop statement was lowered to.
-pub fn attach(mut directive: LoopDirective, lowered: &mut [Stmt]) -> Result<(), Diagnostic> {
+/// Gives a warning if the loop must run in order, because its trips cannot be counted.
+pub fn attach(
+    mut directive: LoopDirective,
+    lowered: &mut [Stmt],
+    unit: &mut Unit,
+) -> Result<Option<Diagnostic>, Diagnostic> {
     let Some(stmt) = last_loop(lowered) else {
         return Err(Diagnostic::error(
             "misplaced-directive",
@@ -56,16 +62,22 @@ pub fn attach(mut directive: LoopDirective, lowered: &mut [Stmt]) -> Result<(), 
         ));
     };
     let StmtKind::Loop(counted) = &mut stmt.kind else {
-        if directive.order == Some(LoopOrder::Seq) && directive.private.is_empty() {
-            return Ok(());
+        let message = "the trips of this loop cannot be counted before it starts";
+        let warning = (directive.order != Some(LoopOrder::Seq)).then(|| {
+            Diagnostic::warning("loop-form", &stmt.place, message)
+                .related(&directive.place, "this directive needs a counted loop")
+                .help("accport runs the loop in order")
+                .help("step one integer index by a fixed amount to a fixed limit, or write `seq`")
+        });
+        if !directive.private.is_empty() || !directive.reductions.is_empty() {
+            *stmt = once_under(directive, stmt.clone(), unit);
         }
-        let message = "the number of iterations of this loop is not known when it starts";
-        return Err(Diagnostic::error("loop-form", &stmt.place, message)
-            .related(&directive.place, "this directive needs a counted loop")
-            .help("step one integer index by a fixed amount to a fixed limit, or remove the directive to run the loop in order"));
+        return Ok(warning);
     };
     let available = nest_depth(&counted.body) + 1;
-    if available < directive.depth {
+    if directive.order == Some(LoopOrder::Seq) {
+        directive.depth = directive.depth.min(available);
+    } else if available < directive.depth {
         let message = format!(
             "this directive covers {} loops, but the nest of counted loops is {available} deep",
             directive.depth
@@ -91,7 +103,28 @@ pub fn attach(mut directive: LoopDirective, lowered: &mut [Stmt]) -> Result<(), 
         directive.reductions.dedup_by(|a, b| a.op == b.op && a.variable.base == b.variable.base);
     }
     counted.directive = Some(directive);
-    Ok(())
+    Ok(None)
+}
+
+/// A loop of one trip that holds the clauses of a directive, for a loop that cannot hold them itself.
+fn once_under(directive: LoopDirective, stmt: Stmt, unit: &mut Unit) -> Stmt {
+    let place = stmt.place.clone();
+    let one = Expr::int(1, Type::INT, &place);
+    let (gang, worker, vector, tile) = Default::default();
+    let in_order = LoopDirective { gang, worker, vector, tile, order: Some(LoopOrder::Seq), depth: 1, ..directive };
+    let once = Loop {
+        id: unit.new_loop(),
+        index: unit.symbols.alloc(Symbol::new("once", Type::INT, Storage::Temporary, &place)),
+        owns_index: true,
+        start: one.clone(),
+        limit: one.clone(),
+        end: LoopEnd::Inclusive,
+        step: one,
+        body: vec![stmt],
+        directive: Some(in_order),
+        concurrent: false,
+    };
+    Stmt::new(StmtKind::Loop(Box::new(once)), &place)
 }
 
 fn last_loop(lowered: &mut [Stmt]) -> Option<&mut Stmt> {

@@ -47,30 +47,30 @@ impl Lowerer<'_> {
             .private
             .retain(|item| self.lookup(&item.text).is_some() || self.frame.usage.get(&item.text).declarations == 0);
         let clauses = directive::loop_directive(&known, self)?;
-        let only_in_order = clauses.order == Some(LoopOrder::Seq) && clauses.private.is_empty();
+        let only_in_order = clauses.order == Some(LoopOrder::Seq);
         match body.last().map(|stmt| &stmt.kind) {
-            Some(Kind::For(_) | Kind::Unparsed { .. }) => {}
-            Some(Kind::While { .. } | Kind::Do { .. }) if only_in_order => {}
-            _ => return Err(directive.misplaced("is not followed by a `for` loop")),
+            Some(Kind::For(_) | Kind::While { .. } | Kind::Do { .. } | Kind::Unparsed { .. }) => {}
+            _ => return Err(directive.misplaced("is not followed by a loop")),
         }
         let outer = std::mem::replace(&mut self.frame.directed_loops, if only_in_order { 0 } else { clauses.depth });
         let lowered = self.collect(|this| this.statements(body));
         self.frame.directed_loops = outer;
         let (mut lowered, ()) = lowered?;
         let last = lowered.iter_mut().rfind(|stmt| !matches!(stmt.kind, StmtKind::Comment(_)));
-        let attached = match last.map(|stmt| &mut stmt.kind) {
-            Some(StmtKind::Block(inner)) => directive::attach(clauses, inner),
-            _ => directive::attach(clauses, &mut lowered),
+        let warning = match last.map(|stmt| &mut stmt.kind) {
+            Some(StmtKind::Block(inner)) => directive::attach(clauses, inner, &mut self.unit),
+            _ => directive::attach(clauses, &mut lowered, &mut self.unit),
         };
-        // Any loop can run in order.
-        if !only_in_order {
-            attached?;
-        }
+        // Any statement can run in order, such as the `do ... while (0)` of a macro.
+        let mut warning = if only_in_order { None } else { warning? };
         ir::walk(&lowered, &mut |stmt| {
-            if let (StmtKind::While { id, .. }, true) = (&stmt.kind, only_in_order) {
-                self.frame.uncounted.remove(id);
+            let own = warning.as_mut().filter(|warning| warning.place == stmt.place);
+            if let (StmtKind::While { id, .. }, true) = (&stmt.kind, only_in_order || own.is_some()) {
+                let why = self.frame.uncounted.remove(id);
+                own.zip(why).into_iter().for_each(|(warning, why)| warning.message += &format!(": {why}"));
             }
         });
+        self.diagnostics.extend(warning);
         self.frame.out.extend(lowered);
         Ok(())
     }

@@ -50,10 +50,6 @@ impl Lowerer<'_> {
             let is_directed = this.frame.directed_loops > 0;
             match this.counting(&parts, is_directed) {
                 Ok(counting) => this.emit_counted(parts, counting, place),
-                Err(why) if is_directed => {
-                    let message = format!("the trips of this loop cannot be counted before it starts: {why}");
-                    return Err(Diagnostic::error("loop-form", place, message));
-                }
                 Err(why) => {
                     this.frame.uncounted.insert(parts.id, why);
                     this.emit_while(parts, place);

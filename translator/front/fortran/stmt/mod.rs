@@ -129,7 +129,7 @@ impl<'a> Lowering<'a> {
             return Err(directive.misplaced("is not followed by a loop"));
         }
         clauses.depth = clauses.depth.max(line.map_or(0, |line| loops::concurrent_indices(&line)));
-        directive::attach(clauses, &mut lowered)?;
+        self.diagnostics.extend(directive::attach(clauses, &mut lowered, &mut self.unit)?);
         Ok(lowered)
     }
 
