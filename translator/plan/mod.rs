@@ -69,7 +69,7 @@ pub enum Optimisation {
     LateWaits,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// An identifier for the file that is unique in its program. Link names start with it.
     pub unit_name: String,

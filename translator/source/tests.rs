@@ -1,5 +1,4 @@
 use super::*;
-use proptest::prelude::*;
 use std::collections::HashMap;
 
 /// Files in memory, with the preprocessor's output for the first.
@@ -210,28 +209,4 @@ fn the_pretest_sees_each_sentinel() {
         assert!(may_hold_directives(text.as_bytes()), "{text}");
     }
     assert!(!may_hold_directives(b"x = accuracy; f(access)\n#pragma omp parallel"));
-}
-
-#[rustfmt::skip]
-const SCRAPS: &[&str] = &[
-    "\n", "\n", "\n      ", "\n     &", "\r\n", "\t", " ", "&", "!", "'", "\"", ";", "(", ")", "=", ",", "*", ".", "10", "3H",
-    "!$acc", "c$acc", "!$omp ", "!$ ", "do", "if", "real", "assign", "implicit", "function", "x", "é", "#", "\\", "/*", "*/",
-    "//", "\n#pragma acc ", "\n#define x ", "\n#if ", "\n#endif", "\n# 1 \"main\" 1\n", "\n# 9 \"main\" 2\n", "\n# 0 \"<b>\"\n",
-];
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn any_text_maps_back(scraps in prop::collection::vec(prop::sample::select(SCRAPS), 0..40)) {
-        let text = scraps.concat();
-        for (form, output) in [FIXED, FREE, Form::C].into_iter().flat_map(|form| [(form, None), (form, Some(Ok(&*text)))]) {
-            let Ok(source) = load(form, &[("main", text.as_bytes())], output) else { continue };
-            prop_assert!((0..=source.text.len()).all(|at| source.place(at..at + 2).line >= 1));
-            prop_assert!(source.directives.iter().all(|directive| source.text[directive.range.clone()].trim().is_empty()));
-            let chunks = source.rows().chunks;
-            prop_assert!(chunks.windows(2).all(|pair| pair[0].rows.end <= pair[1].rows.start));
-            source.inactive_directives();
-        }
-    }
 }

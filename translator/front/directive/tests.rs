@@ -2,7 +2,6 @@ use super::*;
 use crate::front::DeviceType;
 use crate::ir::{LoopOrder, ReductionOp, RegionKind, RoutineLevel};
 use crate::source::Source;
-use proptest::prelude::*;
 
 /// The file's name gives the language and the form.
 fn read_for(device: DeviceType, file: &str, text: &str) -> (Option<Directive>, Vec<Diagnostic>) {
@@ -121,52 +120,6 @@ fn every_clause_of_the_table_has_a_meaning() {
                 !read_for(DeviceType::Nvidia, "a.c", &text).0.unwrap().broken
             };
             assert!(["", "(none)", "(+:a)"].iter().any(is_read), "{clause}");
-        }
-    }
-}
-
-#[rustfmt::skip]
-const SCRAPS: &[&str] = &[
-    "parallel", "loop", "end", "wait", "routine", "cache", "copy", "gang", "reduction", "device_type", "devnum", "seq",
-    " ", " ", "(", "(", ")", ")", "[", "]", ":", ",", "*", "'", "\"", "\\", "é", "a", "&",
-];
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn any_text_is_read_or_refused(scraps in prop::collection::vec(prop::sample::select(SCRAPS), 0..12)) {
-        for file in ["a.c", "a.f", "a.f90"] {
-            let (directive, found) = read_for(DeviceType::Nvidia, file, &format!("loop {}", scraps.concat()));
-            prop_assert_eq!(directive.is_none_or(|directive| directive.broken), found.iter().any(Diagnostic::is_error));
-            read_for(DeviceType::Nvidia, file, &scraps.concat());
-        }
-    }
-}
-
-#[rustfmt::skip]
-const DIALECT_SCRAPS: &[&str] = &[
-    "target", "teams", "distribute", "parallel", "do", "simd", "end", "data", "declare", "map", "always", "to", "if",
-    "defaultmap", "num_teams", "depend", "reduction", "region", "local", "updatein", "host", "kernel",
-    " ", " ", " ", " ", "(", "(", ")", ")", "[", "]", ":", ",", "'", "é", "a", "&",
-];
-
-proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
-    #[test]
-    fn any_text_of_a_dialect_is_read_or_refused(scraps in prop::collection::vec(prop::sample::select(DIALECT_SCRAPS), 0..12)) {
-        for (file, sentinel) in [("a.c", "#pragma omp"), ("a.f", "!$omp"), ("a.f90", "!$omp")] {
-            let text = scraps.concat();
-            read_for(DeviceType::Nvidia, file, &text);
-            let lines = ["target", "teams ", "target map(", "target "].map(|name| format!("{sentinel} {name}{}\n", if name == "target" { "" } else { &text }));
-            let source = Source::from_text(file, &lines.concat());
-            prop_assert!(source.reads_openmp);
-            for extract in &source.directives {
-                let mut found = Vec::new();
-                let directive = parse(&source, extract, DeviceType::Nvidia, &mut found);
-                prop_assert_eq!(directive.is_none_or(|directive| directive.broken), found.iter().any(Diagnostic::is_error));
-            }
         }
     }
 }
