@@ -50,8 +50,10 @@ end
 fn what_has_no_faithful_meaning_is_refused_by_name() {
     let target = "!$omp target teams distribute parallel do";
     for (directives, statement, cause) in [
-        (format!("{target} lastprivate(t)"), "t = a(i)", "`lastprivate`"),
-        (format!("{target} device(1)"), "a(i) = 0", "omp_set_default_device"),
+        (format!("{target} linear(t)"), "t = a(i)", "`linear`"),
+        (format!("{target} lastprivate(i)"), "a(i) = 0", "the index"),
+        (format!("{target} device(ancestor: 1)"), "a(i) = 0", "ancestor"),
+        (target.to_owned(), "!$omp parallel do firstprivate(t)\ndo j = 1, 2\nt = j\nend do", "does not change"),
         (format!("{target} map(mapper(m), to: a)"), "a(i) = 0", "`mapper`"),
         (format!("{target} defaultmap(alloc)"), "a(i) = 0", "`defaultmap(alloc)`"),
         (format!("!$omp task depend(out: t)\nt = 1\n!$omp end task\n{target} depend(in: t)"), "a(i) = t", "taskwait"),
@@ -64,6 +66,19 @@ fn what_has_no_faithful_meaning_is_refused_by_name() {
         let folder = Folder::with(&[("f.f90", &subroutine(&directives, statement))]);
         folder.run("accport check f.f90").exits(1).says("unsupported-dialect").says(cause);
     }
+}
+
+#[test]
+fn a_variant_of_a_device_routine_is_refused() {
+    let source = "int on_device(void) { return 1; }
+#pragma omp declare variant(on_device) match(device = {kind(nohost)})
+int where(void) { return 0; }
+void f(int *a) {
+#pragma omp target map(a[0:1])
+  a[0] = where();
+}
+";
+    Folder::with(&[("f.c", source)]).run("accport check f.c").exits(1).says("`declare variant`").says("f.c:2:");
 }
 
 #[test]

@@ -4,12 +4,14 @@ mod check;
 mod dialects;
 mod diff;
 mod host_files;
+mod limits;
 mod regions;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod translate;
 mod usage;
+mod variants;
 mod verify;
 mod wrap;
 

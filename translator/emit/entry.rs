@@ -18,8 +18,7 @@ pub fn entry<'a>(file: &mut File<'a>, entry: &'a Entry) -> String {
     parameters.iter().for_each(|(_, name)| printer.namer.reserve(name));
     printer.work(entry, construct);
     let ends = if matches!(entry.work, Work::EndData | Work::EndComparison) { "end of " } else { "" };
-    let text: String = construct.text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let text = text.char_indices().nth(80).map_or(text.clone(), |(cut, _)| format!("{} ...", &text[..cut]));
+    let text = abridged(&construct.text.split_whitespace().collect::<Vec<_>>().join(" "));
     let comment = format!("{} ({}): {ends}{text}", procedure.name, file_name(&construct.place));
     printer.finish(vec![comment], None, &format!("extern \"C\" void {}", entry.call.function), &parameters)
 }
@@ -96,6 +95,7 @@ impl<'a> Printer<'a, '_> {
     }
 
     fn options(&mut self, entry: &Entry, construct: &Construct) {
+        entry.device.iter().for_each(|number| self.line(format!("region.use_device({number});")));
         match &entry.queue {
             Some(Queue::Default) => self.line("region.async();"),
             Some(Queue::Numbered(queue)) => self.line(format!("region.async({queue});")),

@@ -1,6 +1,7 @@
 //! Lowers the clean text of a file to the IR.
 
 pub mod c;
+mod depth;
 pub mod directive;
 mod early_exit;
 pub mod fortran;
@@ -51,7 +52,10 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         Language::Fortran => fortran::lower(source, project, device),
         Language::C => c::lower(source, project, device),
     };
+    depth::refuse_deep_nests(&mut unit, &mut found);
     if source.reads_openmp {
+        directive::settle_copies(&mut unit, &mut found);
+        found.extend(directive::unfollowed_variant(source, &unit));
         directive::settle_scalars(&mut unit);
     } else if unit.language == Language::C {
         directive::settle_bounds(source, &mut unit, &mut found);

@@ -63,6 +63,8 @@ pub struct Construct {
     pub data: Vec<DataItem>,
     /// From `if`, and from `self` on a compute construct.
     pub condition: Option<String>,
+    /// The number of the device to use, where that is not the current one.
+    pub device: Option<String>,
     pub queue: Option<Queue>,
     pub waits: Vec<Wait>,
     pub default: Option<DefaultData>,

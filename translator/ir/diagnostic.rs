@@ -43,6 +43,11 @@ impl Diagnostic {
         Diagnostic::new(Severity::Note, rule, place, message)
     }
 
+    /// `limit` is one of [`crate::source::limits`].
+    pub fn beyond_limit(place: &Place, what: &str, limit: usize) -> Diagnostic {
+        Diagnostic::error("beyond-limit", place, crate::source::limits::passed(what, limit))
+    }
+
     pub fn related(mut self, place: &Place, label: impl Into<String>) -> Diagnostic {
         self.related.push((place.clone(), label.into()));
         self
@@ -56,6 +61,11 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// The start of a text of the user's that may be too long for a message or a comment.
+pub fn abridged(text: &str) -> String {
+    text.char_indices().nth(80).map_or(text.to_owned(), |(cut, _)| format!("{} ...", &text[..cut]))
 }
 
 impl From<crate::source::Error> for Diagnostic {

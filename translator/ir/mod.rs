@@ -51,6 +51,16 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// All device code: the statements of each region and of each routine.
+    pub fn bodies_mut(&mut self) -> impl Iterator<Item = &mut Vec<Stmt>> {
+        let constructs = self.procedures.iter_mut().flat_map(|procedure| &mut procedure.constructs);
+        let regions = constructs.filter_map(|construct| match &mut construct.kind {
+            ConstructKind::Compute(region) => Some(&mut region.body),
+            _ => None,
+        });
+        regions.chain(self.routines.iter_mut().map(|(_, routine)| &mut routine.body))
+    }
+
     pub fn new(language: Language) -> Unit {
         Unit {
             language,

@@ -118,6 +118,9 @@ pub struct LoopDirective {
     /// The sizes of `tile`, innermost loop first; `None` is `*`.
     pub tile: Vec<Option<Expr>>,
     pub private: Vec<Variable>,
+    /// These two are OpenMP's. The front end deals with them, and leaves the lists empty.
+    pub firstprivate: Vec<Variable>,
+    pub lastprivate: Vec<Variable>,
     pub reductions: Vec<Reduction>,
 }
 

@@ -133,7 +133,17 @@ pub fn entry(
     let finish_copies = unit.language == Language::Fortran
         && queue.is_some()
         && (construct.region().is_some() || !construct.data.iter().all(is_global));
-    Entry { construct: position, call: arguments.into_call(function), queue, waits, finish_copies, clauses, work }
+    let device = construct.device.as_ref().map(|number| arguments.integer("device", number));
+    Entry {
+        construct: position,
+        call: arguments.into_call(function),
+        device,
+        queue,
+        waits,
+        finish_copies,
+        clauses,
+        work,
+    }
 }
 
 /// Fortran compilers must see the variables that the end of a data construct changes, so it is handed them again.
@@ -152,6 +162,7 @@ pub fn data_end(unit: &Unit, begin: &Entry, names: &Namer) -> Entry {
     Entry {
         construct: begin.construct,
         call: arguments.into_call(format!("{}_end", begin.call.function)),
+        device: None,
         queue: None,
         waits: Vec::new(),
         finish_copies: false,
@@ -174,6 +185,7 @@ pub fn comparison_end(region: &Entry) -> Option<Entry> {
     Some(Entry {
         construct: region.construct,
         call: HostCall { function: format!("{}_end", region.call.function), arguments },
+        device: None,
         queue: None,
         waits: Vec::new(),
         finish_copies: false,

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Entry {
     pub construct: (usize, usize),
     pub call: HostCall,
+    pub device: Option<String>,
     pub queue: Option<Queue>,
     pub waits: Vec<Wait>,
     /// Copies to the host must be complete on return, since the host compiler would miss a later one.

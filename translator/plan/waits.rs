@@ -10,6 +10,10 @@ pub fn is_awaited_later(procedure: &Procedure, position: usize) -> bool {
     let Some(own) = events.iter().position(|event| matches!(event, HostEvent::Construct(at) if *at == position)) else {
         return false;
     };
+    // The later construct would wait for its own device.
+    if procedure.constructs.iter().any(|construct| construct.device.is_some()) {
+        return false;
+    }
     // `depth` counts the loops and branches that have opened since the region, and that may be skipped.
     let (mut depth, mut loops_left) = (0usize, 0);
     for event in &events[own + 1..] {

@@ -43,8 +43,7 @@ fn take_pragma(clean: &mut Clean, input: &Input, line: usize, pragma: &[u8], end
     let is_read = if clean.reads_openmp { after_word(pragma, b"omp") } else { directive }.is_some();
     if is_read && !input.macros.is_empty() {
         let expanded = input.macros.expand(&String::from_utf8_lossy(text), Moment(line));
-        let expanded =
-            expanded.ok_or_else(|| input.error("preprocessor-error", line, "these macros expand too far"))?;
+        let expanded = expanded.ok_or_else(|| input.error("beyond-limit", line, "these macros expand too far"))?;
         written = super::places::carry_marks(&written, expanded.as_bytes());
     }
     clean.directive(trimmed(&written), line..=line, directive.is_some());

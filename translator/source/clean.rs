@@ -126,7 +126,8 @@ impl Clean {
         let text = into_text(self.text, &mut self.map.foreign_bytes);
         let Clean { reads_openmp, map, directives, pragmas, comments, .. } = self;
         let path = input.files[0].path.clone();
-        Source { path, options: options.clone(), text, directives, reads_openmp, pragmas, comments, input, map }
+        let (options, has_dependent_tasks) = (options.clone(), pragmas.iter().any(openmp::is_dependent_task));
+        Source { path, options, text, directives, reads_openmp, pragmas, comments, has_dependent_tasks, input, map }
     }
 
     fn push(&mut self, marks: &[Mark]) {

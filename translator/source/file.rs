@@ -6,7 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::sync::Arc;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// Lines count from 1.
 #[derive(Debug)]
@@ -236,6 +236,17 @@ impl File {
                 name.map_or_else(|| self.presumed(*control.lines.end()).0.clone(), |name| Path::new(name).into());
             self.renumbered.push((control.lines.end() + 1, path, number));
         }
+    }
+
+    /// The line of the first `#if` that is nested deeper than this.
+    pub(super) fn conditional_deeper_than(&self, limit: usize) -> Option<u32> {
+        let mut depth = 0usize;
+        let found = self.controls.iter().find(|control| {
+            depth = (depth + usize::from(control.keyword.starts_with("if")))
+                .saturating_sub((control.keyword == "endif").into());
+            depth > limit
+        });
+        found.map(|control| *control.lines.start())
     }
 
     /// The lines of a conditional, from `#if` to `#endif`.

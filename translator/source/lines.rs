@@ -1,18 +1,17 @@
 //! The lines that the compiler sees: preprocessed, with includes followed, each with its origin.
 
 use super::file::{File, is_fortran_control, without_ending};
+use super::limits::{self, DEEPEST_CONDITIONAL, DEEPEST_INCLUDE, MOST_BYTES, MOST_INCLUSIONS};
 use super::macros::{Macros, Moment};
 use super::places::Alignment;
 use super::{Error, Files, Form, Language, Options, Place, layout};
 use regex::Regex;
 use std::collections::HashMap;
+use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-const DEEPEST_INCLUDE: usize = 200;
-const MOST_BYTES: usize = 512 << 20;
-const MOST_INCLUSIONS: usize = 1_000_000;
 /// The compiler or the runtime supplies these, and they declare nothing that a region can use but procedures.
 const SUPPLIED_INCLUDES: [&str; 3] = ["accel_lib.h", "omp_lib.h", "openacc_lib.h"];
 
@@ -76,7 +75,10 @@ fn start_of(path: &Path) -> Place {
 
 pub fn read(path: &Path, options: &Options, files: &dyn Files) -> Result<Input, Error> {
     let refuse = |rule, message| Error { rule, place: start_of(path), message };
-    let bytes = files.read(path).map_err(|why| refuse("missing-include", format!("cannot read the file: {why}")))?;
+    let bytes = files.read(path).map_err(|why| match why.kind() {
+        ErrorKind::FileTooLarge => too_large(start_of(path)),
+        _ => refuse("missing-include", format!("cannot read the file: {why}")),
+    })?;
     if bytes.iter().take(64).any(|byte| *byte == 0) {
         return Err(refuse("syntax-error", "this is not a text file; if it is UTF-16, save it as UTF-8".into()));
     }
@@ -91,11 +93,28 @@ pub fn read(path: &Path, options: &Options, files: &dyn Files) -> Result<Input, 
         parent: None,
     });
     if preprocessed {
-        reader.read_preprocessed(&files.preprocess(path).map_err(|text| preprocessor_error(path, &text))?)?;
+        let output = files.preprocess(path).map_err(|text| preprocessor_error(path, &text))?;
+        if output.len() > MOST_BYTES {
+            return Err(too_large(start_of(path)));
+        }
+        reader.read_preprocessed(&output)?;
     } else {
         reader.read_plain(0, 0)?;
     }
-    Ok(reader.input)
+    let too_deep = |file: &Arc<File>| Some(file.line_place(file.conditional_deeper_than(DEEPEST_CONDITIONAL)?));
+    match reader.input.files.iter().find_map(too_deep) {
+        Some(place) => Err(beyond_limit(place, "this `#if` is nested too deeply", DEEPEST_CONDITIONAL)),
+        None => Ok(reader.input),
+    }
+}
+
+fn beyond_limit(place: Place, what: &str, limit: usize) -> Error {
+    Error { rule: "beyond-limit", place, message: limits::passed(what, limit) }
+}
+
+fn too_large(place: Place) -> Error {
+    let error = beyond_limit(place, "with its includes and macros, this file is too large", MOST_BYTES >> 20);
+    Error { message: error.message + " MiB", ..error }
 }
 
 fn preprocessor_error(path: &Path, text: &str) -> Error {
@@ -178,8 +197,8 @@ impl Reader<'_> {
         self.input.files.len() - 1
     }
 
-    fn open(&mut self, path: &Path) -> Option<usize> {
-        self.known.get(path).copied().or_else(|| Some(self.add_file(path, self.files.read(path).ok()?)))
+    fn open(&mut self, path: &Path) -> io::Result<usize> {
+        self.known.get(path).copied().map_or_else(|| Ok(self.add_file(path, self.files.read(path)?)), Ok)
     }
 
     fn read_plain(&mut self, inclusion: usize, depth: usize) -> Result<(), Error> {
@@ -243,7 +262,7 @@ impl Reader<'_> {
             let mut inclusion = open.inclusion;
             if built_in.is_none() {
                 let path = Path::new(&marker.name);
-                let file = if marker.system { None } else { self.open(path) };
+                let file = if marker.system { None } else { self.open(path).ok() };
                 let parent = Some((open.inclusion, 0));
                 inclusion = self.input.inclusions.len();
                 self.input.inclusions.push(Inclusion {
@@ -285,10 +304,11 @@ impl Reader<'_> {
         if text.trim_ascii().is_empty() {
             return Ok(());
         }
-        if self.input.text.len() + text.len() > MOST_BYTES || self.input.inclusions.len() > MOST_INCLUSIONS {
-            let message =
-                format!("the file is too large: accport reads {} MiB and {MOST_INCLUSIONS} includes", MOST_BYTES >> 20);
-            return Err(Error { rule: "syntax-error", place: self.input.place(inclusion, number), message });
+        if self.input.text.len() + text.len() > MOST_BYTES {
+            return Err(too_large(self.input.place(inclusion, number)));
+        } else if self.input.inclusions.len() > MOST_INCLUSIONS {
+            let place = self.input.place(inclusion, number);
+            return Err(beyond_limit(place, "files are included too many times", MOST_INCLUSIONS));
         }
         if self.options.form.language() == Language::Fortran
             && let Some(name) = layout::included_name(text, self.options)
@@ -318,9 +338,12 @@ impl Reader<'_> {
 
     fn include(&mut self, name: &str, including: usize, number: u32, depth: usize) -> Result<(), Error> {
         let beside = [including, 0].map(|at| self.input.inclusions[at].path.parent().map(Path::to_path_buf));
-        let mut folders = beside.iter().flatten().chain(&self.options.include_dirs);
-        let message = match folders.find_map(|folder| self.open(&folder.join(name))) {
-            Some(file) if depth < DEEPEST_INCLUDE => {
+        let folders = beside.iter().flatten().chain(&self.options.include_dirs);
+        let is_there =
+            |file: &io::Result<_>| file.as_ref().err().is_none_or(|why| why.kind() == ErrorKind::FileTooLarge);
+        let message = match folders.map(|folder| self.open(&folder.join(name))).find(is_there) {
+            Some(Err(_)) => return Err(too_large(self.input.place(including, number))),
+            Some(Ok(file)) if depth < DEEPEST_INCLUDE => {
                 let (path, parent) = (self.input.files[file].path.clone(), Some((including, number)));
                 self.input.inclusions.push(Inclusion {
                     path,

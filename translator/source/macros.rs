@@ -1,11 +1,11 @@
 //! The macros that the preprocessor reported, and their expansion in pragmas, which preprocessors leave alone.
 
+use super::limits::{DEEPEST_MACRO, MOST_MACRO_TOKENS};
 use super::tokens::{is_word_byte, tokens};
+use itertools::Itertools;
 use std::collections::HashMap;
+use std::ptr;
 use std::rc::Rc;
-
-const MOST_TOKENS: usize = 200_000;
-const DEEPEST_ARGUMENT: usize = 100;
 
 /// A point in the preprocessor's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,9 +63,9 @@ impl Macros {
         self.history.is_empty()
     }
 
-    /// `None` if the expansion is beyond all reason in size or depth.
+    /// `None` if the expansion is beyond the limits of size or depth.
     pub fn expand(&self, text: &str, when: Moment) -> Option<String> {
-        let mut expander = Expander { macros: Some(self), when, budget: MOST_TOKENS + text.len() };
+        let mut expander = Expander { macros: Some(self), when, budget: MOST_MACRO_TOKENS + text.len() };
         Some(spell(&expander.expand(lex(text), 0)?))
     }
 }
@@ -82,7 +82,7 @@ impl Macro {
         let names: Vec<&str> = self.parameters.iter().flatten().map(|name| name.trim_end_matches("...")).collect();
         let names: Vec<&str> = names.into_iter().map(|name| if name.is_empty() { "rest" } else { name }).collect();
         let arguments: Vec<_> = names.iter().map(|name| lex(name)).collect();
-        let mut expander = Expander { macros: None, when: Moment::END, budget: MOST_TOKENS };
+        let mut expander = Expander { macros: None, when: Moment::END, budget: MOST_MACRO_TOKENS };
         Some((names, spell(&expander.substitute(self, &arguments, 0)?)))
     }
 
@@ -103,8 +103,8 @@ struct Token {
     spaced: bool,
     /// First of, or first after, an expansion: it must not run into the token before.
     seam: bool,
-    /// The macros that made this token, which it does not call again.
-    hidden: Rc<Vec<String>>,
+    /// The addresses of the macros that made this token, which it does not call again.
+    hidden: Rc<Vec<*const Macro>>,
 }
 
 fn lex(text: &str) -> Vec<Token> {
@@ -140,7 +140,7 @@ struct Expander<'a> {
 
 impl Expander<'_> {
     fn expand(&mut self, mut pending: Vec<Token>, depth: usize) -> Option<Vec<Token>> {
-        if depth > DEEPEST_ARGUMENT {
+        if depth > DEEPEST_MACRO {
             return None;
         }
         pending.reverse();
@@ -149,16 +149,22 @@ impl Expander<'_> {
             self.budget = self.budget.checked_sub(1 + token.hidden.len() / 8)?;
             let found = self.macros.and_then(|macros| macros.get(&token.text, self.when));
             let call = found
-                .filter(|_| !token.hidden.contains(&token.text))
+                .filter(|definition| !token.hidden.contains(&ptr::from_ref(definition)))
                 .and_then(|definition| Some((definition, take_arguments(definition, &mut pending)?)));
             let Some((definition, arguments)) = call else {
                 done.push(token);
                 continue;
             };
             let mut body = self.substitute(definition, &arguments, depth)?;
+            let makers = Rc::new([&token.hidden[..], &[ptr::from_ref(definition)]].concat());
+            if makers.len() > DEEPEST_MACRO {
+                return None;
+            }
             for made in &mut body {
-                let hidden = token.hidden.iter().chain([&token.text]).filter(|name| !made.hidden.contains(name));
-                made.hidden = Rc::new(made.hidden.iter().chain(hidden).cloned().collect());
+                made.hidden = match made.hidden.is_empty() {
+                    true => makers.clone(),
+                    false => Rc::new(made.hidden.iter().chain(&*makers).copied().unique().collect()),
+                };
             }
             pending.last_mut().into_iter().for_each(|next| next.seam = true);
             if let Some(first) = body.first_mut() {

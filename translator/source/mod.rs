@@ -8,6 +8,7 @@ mod clean;
 mod file;
 mod fortran;
 mod layout;
+pub mod limits;
 mod lines;
 mod macros;
 mod openmp;
@@ -18,7 +19,7 @@ mod spacing;
 mod tests;
 mod tokens;
 
-pub use file::{Control, File, unindented};
+pub use file::{BYTE_ORDER_MARK, Control, File, unindented};
 pub use macros::{Macro, Macros, Moment};
 pub use rows::{Chunk, Row, Rows};
 pub use tokens::{tokens, words};
@@ -100,8 +101,10 @@ impl Options {
 
 /// The file system and the user's preprocessor.
 pub trait Files {
+    /// Fails with `FileTooLarge` beyond [`limits::MOST_BYTES`].
     fn read(&self, path: &Path) -> std::io::Result<Vec<u8>>;
     /// The output of the preprocessor with line markers and macro definitions (`-E -dD`), or its error text.
+    /// It may be cut short once it has passed the same limit.
     fn preprocess(&self, path: &Path) -> Result<Vec<u8>, String>;
 }
 
@@ -144,6 +147,8 @@ pub struct Source {
     pub pragmas: Vec<Extract>,
     /// In order. One that ends a line of code comes before that code, unless the code closes a block.
     pub comments: Vec<Extract>,
+    /// Whether host code has OpenMP tasks with dependences.
+    pub has_dependent_tasks: bool,
     input: lines::Input,
     map: clean::Map,
 }

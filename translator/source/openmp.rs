@@ -1,7 +1,7 @@
 //! Which OpenMP directives the front ends must see.
 
 use super::clean::{Mark, trimmed};
-use super::{Extract, Source};
+use super::{Extract, Source, words};
 
 /// What an OpenMP directive is to a file that offloads with OpenMP.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,10 +17,14 @@ const OFFLOADING: [&str; 3] = ["target", "declaretarget", "declaremapper"];
 const FOR_THE_HOST: [&str; 10] =
     ["declare", "threadprivate", "allocate", "assume", "requires", "unroll", "tile", "nothing", "error", "meta"];
 
+/// What follows the word `omp`, without blanks, `begin` or `end`.
+fn name(text: &str) -> String {
+    text.replace([' ', '\t'], "").to_ascii_lowercase().trim_start_matches("end").trim_start_matches("begin").into()
+}
+
 /// `text` follows the word `omp`.
 fn role(text: &str) -> Role {
-    let solid = text.replace([' ', '\t'], "").to_ascii_lowercase();
-    let name = solid.trim_start_matches("end").trim_start_matches("begin");
+    let name = name(text);
     let starts = |words: &[&str]| words.iter().any(|word| name.starts_with(word));
     let needs_device = starts(&["meta"]) && name.contains(":target")
         || starts(&["requires"]) && (name.contains("shared_memory") || name.contains("reverse_offload"));
@@ -42,7 +46,19 @@ pub fn classify(pragma: &[Mark]) -> (Role, &[Mark]) {
     }
 }
 
+pub fn is_dependent_task(pragma: &Extract) -> bool {
+    ["task", "depend"].iter().all(|wanted| words(&pragma.text).any(|word| word.eq_ignore_ascii_case(wanted)))
+}
+
 impl Source {
+    /// The first directive that gives a procedure another body in some contexts.
+    pub fn declared_variant(&self) -> Option<&Extract> {
+        let declares = |pragma: &&Extract| {
+            pragma.text.strip_prefix("omp ").is_some_and(|text| name(text).starts_with("declarevariant"))
+        };
+        self.pragmas.iter().filter(declares).find(|pragma| !self.is_system(pragma.range.start))
+    }
+
     /// The first OpenMP offload directive that is not among the `directives`.
     pub fn unread_offload(&self) -> Option<&Extract> {
         let offloads = |pragma: &&Extract| pragma.text.strip_prefix("omp ").map(role) == Some(Role::Offload);

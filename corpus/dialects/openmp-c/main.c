@@ -82,6 +82,22 @@ int main(void) {
   CHECK(!omp_target_memcpy(y, raw, sizeof *y, sizeof *y, 0, omp_get_initial_device(), device));
   CHECK(y[0] == 10 && y[1] == 9);
   omp_target_free(raw, device);
+
+  /* The last device is another than the default one, where the machine has two. */
+  int other = omp_get_num_devices() - 1, last = 0;
+#pragma omp target enter data map(to: y) device(other)
+  CHECK(omp_target_is_present(y, other) && omp_target_is_present(y, device) == (other == device));
+#pragma omp target teams distribute parallel for device(device_num: other) lastprivate(last)
+  for (int k = 0; k < N; k++) y[k] = last = 3 * k;
+#pragma omp target data map(from: x[0:N]) device(other)
+#pragma omp target teams distribute device(other)
+  for (int i = 0; i < N; i += 10) {
+#pragma omp parallel for firstprivate(last)
+    for (int j = i; j < i + 10; j++) x[j] = y[j] + last;
+  }
+#pragma omp target exit data map(from: y) device(other)
+  CHECK(last == 3 * (N - 1) && y[2] == 6 && x[2] == 6 + last);
+  CHECK(omp_get_default_device() == device);
   free(x);
   puts("ok");
   return 0;

@@ -95,6 +95,15 @@ program offload
   !$omp target exit data map(from: counts, rows)
   if (any(counts /= n/4) .or. any(rows /= 4)) error stop 6
 
+  ! `lastprivate` brings back the last iteration's scalar and array.
+  !$omp target teams distribute parallel do lastprivate(row, counts) device(0)
+  do j = 1, m
+    row = 2*j
+    counts = [j, 2*j, 3*j, 4*j]
+    rows(j) = row + counts(2)
+  end do
+  if (row /= 2*m .or. counts(4) /= 4*m .or. rows(3) /= 12) error stop 9
+
   allocate(weights(m))
   weights = 10
   !$omp target enter data map(to: weights)

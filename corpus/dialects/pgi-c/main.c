@@ -28,6 +28,7 @@ static void from_the_middle(float *restrict out, int n) {
 int main(void) {
   static float in[size], out[size + 1], grid[rows][columns];
   acc_set_device(acc_device_nvidia);
+  if (acc_get_free_memory() == 0 || acc_get_free_memory() > acc_get_memory()) return 4;
   for (int i = 0; i < size; i++) in[i] = i;
   by_last_index(out, in, rows, columns);
   if (out[size - 1] != size || out[size] != 0) return 1;

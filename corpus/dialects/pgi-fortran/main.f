@@ -21,6 +21,8 @@ c     infer everything, loop clauses, mirrored and reflected arrays.
       real a(n,m), work(n), v(n)
       if (acc_get_num_devices(acc_device_nvidia) .lt. 1) stop 1
       call acc_set_device(acc_device_nvidia)
+      if (acc_get_free_memory() .le. 0) stop 5
+      if (acc_get_free_memory() .gt. acc_get_memory()) stop 6
       total = 0
 !$acc data region local(work) copyout(a)
 !$acc region

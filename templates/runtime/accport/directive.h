@@ -34,6 +34,8 @@ class Directive {
   Directive& operator=(const Directive&) = delete;
   ~Directive();
 
+  // Makes this device the thread's current one for as long as the directive lasts.
+  void use_device(long number);
   void async();
   void async(long queue);
   void wait();
@@ -185,6 +187,8 @@ class Directive {
   void read(void* result, const void* host, long bytes);
 
   runtime::Construct* construct_;
+  bool has_own_device_ = false;
+  long outer_device_ = 0;
 };
 
 namespace detail {

@@ -67,6 +67,13 @@ Directive::Directive(const char* site) : construct_(Construct::acquire(site)) {}
 
 Directive::~Directive() {
   if (construct_) construct_->recycle();
+  if (has_own_device_) restore_device(outer_device_);
+}
+
+void Directive::use_device(long number) {
+  current_site = construct_->site;
+  outer_device_ = override_device(number);
+  has_own_device_ = true;
 }
 
 void Directive::async() { async(acc_async_noval); }

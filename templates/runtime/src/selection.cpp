@@ -188,6 +188,15 @@ void reselect() {
   if (!is_host_current() && machine().count > 1) backend::select(checked(current_number()));
 }
 
+long override_device(long number) {
+  return is_host_current() ? chosen_number : std::exchange(chosen_number, checked(number));
+}
+
+void restore_device(long outer) {
+  chosen_number = outer;
+  reselect();
+}
+
 bool is_host_current() {
   if (settings().host_only) return true;
   const long chosen = host_choice.get(chosen_host);

@@ -16,6 +16,10 @@ Device& numbered_device(long number);
 Device* device_if_open(long number);
 std::vector<Device*> open_devices();
 
+// Chooses a device for this thread alone, and gives what restore_device needs to undo that.
+long override_device(long number);
+void restore_device(long outer);
+
 // After work on another device: libraries that the program calls should find its own selected.
 void reselect();
 

@@ -5,6 +5,7 @@ use crate::driver::failure::{AtPath, Result};
 use crate::driver::runtime_source;
 use crate::driver::system::files;
 use crate::driver::system::tool::{self, Tool};
+use crate::source::limits::MOST_BYTES;
 use crate::source::{self, DefaultKinds, Form, Language, Source};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -56,8 +57,8 @@ pub fn dialect_of(path: &Path, given: Option<&str>) -> Option<&'static str> {
     match extension(path) {
         "c" => Some("c"),
         "i" => Some("cpp-output"),
-        "f" | "for" | "ftn" | "f77" | "f90" | "f95" | "f03" | "f08" => Some("f95"),
-        "F" | "FOR" | "FTN" | "F77" | "fpp" | "FPP" | "F90" | "F95" | "F03" | "F08" => Some("f95-cpp-input"),
+        "f" | "for" | "ftn" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" => Some("f95"),
+        "F" | "FOR" | "FTN" | "F77" | "fpp" | "FPP" | "F90" | "F95" | "F03" | "F08" | "F18" => Some("f95-cpp-input"),
         _ => None,
     }
 }
@@ -116,8 +117,8 @@ impl Input {
 
     /// `-x` with its value, where the extension does not tell the compiler enough.
     pub fn dialect_words(&self) -> Vec<String> {
-        let is_f77 = extension(&self.path).eq_ignore_ascii_case("f77");
-        if dialect_of(&self.path, None) == Some(&self.dialect) && !is_f77 {
+        let [is_f77, is_f18] = ["f77", "f18"].map(|name| extension(&self.path).eq_ignore_ascii_case(name));
+        if dialect_of(&self.path, None) == Some(&self.dialect) && !is_f77 && !is_f18 {
             return Vec::new();
         }
         vec!["-x".to_owned(), if is_f77 { self.dialect.replace("f95", "f77") } else { self.dialect.clone() }]
@@ -202,6 +203,7 @@ impl Input {
             return Ok(None);
         }
         let bytes = std::fs::read(&self.path).at(&self.path)?;
+        let bytes = bytes.strip_prefix(source::BYTE_ORDER_MARK).unwrap_or(&bytes);
         let lines: Vec<_> = bytes.split_inclusive(|byte| *byte == b'\n').map(source::unindented).collect();
         if lines.iter().map(|line| line.len()).sum::<usize>() == bytes.len() {
             return Ok(None);
@@ -281,7 +283,7 @@ impl Disk<'_> {
 
 impl source::Files for Disk<'_> {
     fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
-        std::fs::read(path)
+        files::read_source(path)
     }
 
     fn preprocess(&self, path: &Path) -> std::result::Result<Vec<u8>, String> {
@@ -292,12 +294,6 @@ impl source::Files for Disk<'_> {
         }
         let path = copy.as_ref().map_or(path, |(_, copy)| copy);
         command.args(["-E", "-dD", DEFINE_OPENACC, "-I"]).arg(&self.runtime).arg(path).env("LC_ALL", "C");
-        tool::announce(&command);
-        let output = command.output().map_err(|error| error.to_string())?;
-        if output.status.success() {
-            Ok(output.stdout)
-        } else {
-            Err(String::from_utf8_lossy(&output.stderr).into_owned())
-        }
+        tool::output_up_to(&mut command, MOST_BYTES).unwrap_or_else(|error| Err(error.to_string()))
     }
 }

@@ -31,7 +31,7 @@ pub struct Summary {
 #[derive(Clone, Debug)]
 pub struct Include {
     pub path: PathBuf,
-    /// Found from the folder of the including file, and not through a flag.
+    /// Reached from the source by relative paths alone, and not through a flag.
     pub is_beside: bool,
 }
 
@@ -49,13 +49,14 @@ pub fn scan(input: &Input) -> Summary {
         .iter()
         .filter_map(|flag| flag.value.as_ref())
         .any(|value| value.contains("_Pragma") || value.contains('$'));
-    let mut pending = vec![input.path.clone()];
+    let mut pending = vec![(input.path.clone(), true)];
     let mut seen = HashSet::from([files::absolute(&input.path)]);
     let mut wanted: Vec<_> =
         input.paths_of(&["-include", "-imacros"]).into_iter().map(|name| (PathBuf::from("."), name)).collect();
-    while let Some(path) = pending.pop() {
+    while let Some((path, is_beside)) = pending.pop() {
         // Loading the file reports why it cannot be read.
-        let text = files::read_text(&path).inspect_err(|_| summary.may_have_directives = true).unwrap_or_default();
+        let bytes = files::read_source(&path).inspect_err(|_| summary.may_have_directives = true).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
         let names = summary.add(text.trim_start_matches('\u{feff}'), input.form(), path == input.path);
         wanted.extend(names.into_iter().map(|name| (files::folder_of(&path).to_owned(), name)));
         for (beside, name) in wanted.drain(..) {
@@ -63,10 +64,9 @@ pub fn scan(input: &Input) -> Summary {
             for (position, folder) in [&beside].into_iter().chain(&folders).enumerate() {
                 let path = folder.join(&name);
                 if path.is_file() && seen.insert(files::absolute(&path)) {
-                    summary
-                        .includes
-                        .push(Include { path: path.clone(), is_beside: position == 0 && name.is_relative() });
-                    pending.push(path);
+                    let is_beside = is_beside && position == 0 && name.is_relative();
+                    summary.includes.push(Include { path: path.clone(), is_beside });
+                    pending.push((path, is_beside));
                 }
             }
         }
@@ -239,8 +239,13 @@ fn fortran_statements(text: &str, form: Form) -> String {
                 continue;
             }
             line = columns.and_then(|columns| line.get(..columns)).unwrap_or(line);
-            is_continued = line.starts_with("     ") && !line[5..].starts_with([' ', '0']);
-            line = if is_continued { line.get(6..).unwrap_or_default() } else { line };
+            let rest = match line.strip_prefix('\t') {
+                Some(marked) => marked.strip_prefix(|mark| matches!(mark, '1'..='9')),
+                None => {
+                    line.strip_prefix("     ").and_then(|marked| marked.strip_prefix(|mark| !" 0\t".contains(mark)))
+                }
+            };
+            (is_continued, line) = (rest.is_some(), rest.unwrap_or(line));
         }
         let code = line.split('!').next().unwrap_or_default().trim_ascii();
         if !code.is_empty() && !code.starts_with('#') {

@@ -178,7 +178,9 @@ impl Selection {
                 }
                 let Some(dialect) = input::dialect_of(&path, None) else {
                     if !is_folder {
-                        return Err("not a Fortran or C source, by its extension").at(&path);
+                        let hint =
+                            if path.extension() == Some("C".as_ref()) { "; compilers take `.C` for C++" } else { "" };
+                        return Err(format!("not a Fortran or C source, by its extension{hint}")).at(&path);
                     }
                     selection.others.push(path);
                     continue;

@@ -60,7 +60,7 @@ impl Lines {
     /// Empty if the file cannot be read.
     pub fn of(&mut self, path: &Path) -> &[Vec<u8>] {
         self.0.entry(path.into()).or_insert_with(|| {
-            let bytes = files::read(path).unwrap_or_default();
+            let bytes = files::read_source(path).unwrap_or_default();
             bytes.split_inclusive(|&byte| byte == b'\n').map(|line| line.trim_ascii_end().to_vec()).collect()
         })
     }

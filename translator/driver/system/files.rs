@@ -1,9 +1,10 @@
 //! Paths, and reading and writing whole files.
 
 use crate::driver::failure::{AtPath, Result};
+use crate::source::limits::MOST_BYTES;
 use std::fs::{self, Permissions};
 use std::hash::Hash;
-use std::io::Write;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 use tempfile::TempDir;
@@ -12,6 +13,15 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).at(path)
+}
+
+/// Reads nothing of a file that is too large, or that is a device or a pipe and may never end.
+pub fn read_source(path: &Path) -> io::Result<Vec<u8>> {
+    match path.metadata()? {
+        file if !file.is_file() => Err(io::Error::other("it is not a regular file")),
+        file if file.len() > MOST_BYTES as u64 => Err(io::ErrorKind::FileTooLarge.into()),
+        _ => fs::read(path),
+    }
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

@@ -4,6 +4,7 @@ use super::files;
 use crate::driver::failure::{Failure, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+use std::io::{Read, Seek};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -145,6 +146,23 @@ fn finish(command: &mut Command) -> Result<Vec<u8>> {
 /// Runs a command whose messages matter only if it fails, and gives its standard output.
 pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&finish(command)?).into_owned())
+}
+
+/// The standard output of a command, or its messages if it fails. It is stopped once it has written more than `most`.
+pub fn output_up_to(command: &mut Command, most: usize) -> io::Result<std::result::Result<Vec<u8>, String>> {
+    announce(command);
+    let mut messages = tempfile::tempfile()?;
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(messages.try_clone()?).spawn()?;
+    let mut output = Vec::new();
+    // Closing the pipe ends the process that writes to it, which may be a grandchild.
+    child.stdout.take().expect("it is piped").take(most as u64 + 1).read_to_end(&mut output)?;
+    if child.wait()?.success() || output.len() > most {
+        return Ok(Ok(output));
+    }
+    output.clear();
+    messages.rewind()?;
+    messages.read_to_end(&mut output)?;
+    Ok(Err(String::from_utf8_lossy(&output).into_owned()))
 }
 
 /// Runs a command on our own standard streams.

@@ -16,6 +16,7 @@ mod usage;
 use super::{DeviceType, Project};
 use crate::ir::{Diagnostic, Label, Language, LoopId, Place, Stmt, SymbolId, Type, Unit};
 use crate::source::Source;
+use crate::source::limits::DEEPEST_C;
 use file::{File, Held};
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -41,6 +42,8 @@ struct Lowerer<'a> {
     routines: routines::Routines,
     diagnostics: Vec<Diagnostic>,
     frame: Frame<'a>,
+    /// How many frames wait for this one.
+    depth: usize,
 }
 
 /// Where lowering stands: in one function, or at the top level of a file.
@@ -108,6 +111,7 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         routines: routines::Routines::default(),
         diagnostics: file.faults.clone(),
         frame: Frame::new(&file),
+        depth: 0,
     };
     lowerer.host_file();
     lowerer.blank_foreign_pointers();
@@ -128,10 +132,21 @@ impl<'a> Lowerer<'a> {
         self.frame.file.source.place(range.clone())
     }
 
+    /// Whether one more declaration or function may be lowered for the one at hand.
+    fn check_depth(&self, file: &File, item: usize) -> Lowered<()> {
+        if self.depth < DEEPEST_C {
+            return Ok(());
+        }
+        let place = file.source.place(file.tokens.range(file.outline.items[item].tokens.start));
+        Err(Diagnostic::beyond_limit(&place, "declarations or functions depend on each other too deeply", DEEPEST_C))
+    }
+
     /// Does work at the top level of a file, and then comes back.
     fn in_file<T>(&mut self, file: &Rc<File<'a>>, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.frame, Frame::new(file));
+        self.depth += 1;
         let result = work(self);
+        self.depth -= 1;
         self.frame = outer;
         result
     }

@@ -99,6 +99,9 @@ impl Lowerer<'_> {
         if matches!(item.kind, ItemKind::Function { .. }) || !self.file_scopes[file.id].read_items.insert(position) {
             return;
         }
+        if let Err(error) = self.check_depth(&file, position) {
+            return self.diagnostics.push(error);
+        }
         let outer = self.file_scopes[file.id].reading.replace(position);
         let parsed = self.parser.declaration(&file.tokens, item, &|name| file.outline.is_type(name));
         self.in_file(&file, |this| match (parsed, item.name) {

@@ -130,6 +130,7 @@ impl<'a> Lowerer<'a> {
         if let Some(known) = self.routines.lowered.get(&(file.id, item)) {
             return known.clone();
         }
+        self.check_depth(file, item)?;
         let earlier = self.routines.lowered.len();
         let routine = self.in_file(file, |this| this.lower_routine(item, level));
         if routine.is_err() {

@@ -1,6 +1,6 @@
 //! From a directive to a construct of the IR.
 
-use super::{Clauses, Directive, Fragment, Name, Scope};
+use super::{Clauses, Dialect, Directive, Fragment, Name, Scope};
 use crate::ir::{
     self, Construct, ConstructKind, DeviceChoice, Diagnostic, HostValue, Language, LoopId, Queue, Reduction,
 };
@@ -44,6 +44,7 @@ pub fn construct(directive: &Directive, scope: &mut dyn Scope) -> Result<Constru
         enclosing: Vec::new(),
         data,
         condition: condition(clauses, directive.language),
+        device: text(&clauses.device_num).filter(|_| directive.dialect == Dialect::OpenMp),
         queue: clauses.queue.as_ref().map(|queue| text(queue).map_or(Queue::Default, Queue::Numbered)),
         waits: waits(clauses),
         default: clauses.default,

@@ -1,22 +1,24 @@
 //! `loop` directives and the nests that they cover.
 
 use super::construct::{reductions, variables};
-use super::{Directive, Fragment, LevelClause, Scope};
+use super::{Directive, Fragment, LevelClause, Name, Scope};
 use crate::ir::{
-    self, ConstructKind, Diagnostic, Expr, Level, Loop, LoopDirective, LoopEnd, LoopOrder, Stmt, StmtKind, Storage,
-    Symbol, Type, Unit,
+    self, Diagnostic, Expr, Level, Loop, LoopDirective, LoopEnd, LoopOrder, Stmt, StmtKind, Storage, Symbol, Type, Unit,
 };
+use crate::source::limits::DEEPEST_LOOP;
 use la_arena::Arena;
-
-const DEEPEST_NEST: i128 = 64;
 
 /// A `loop` directive, or the loop's share of a combined one.
 pub fn loop_directive(directive: &Directive, scope: &mut dyn Scope) -> Result<LoopDirective, Diagnostic> {
     let clauses = &directive.clauses;
-    let collapse =
-        clauses.collapse.as_ref().map(|count| small_constant("collapse", count, DEEPEST_NEST, scope)).transpose()?;
+    let collapse = clauses
+        .collapse
+        .as_ref()
+        .map(|count| small_constant("collapse", count, DEEPEST_LOOP as i128, scope))
+        .transpose()?;
     let dimension =
         clauses.gang_dimension.as_ref().map(|dimension| small_constant("dim", dimension, 3, scope)).transpose()?;
+    let copied = if directive.name == Name::Loop { &clauses.firstprivate[..] } else { &[] };
     let tile = clauses.tile.iter().map(|size| size.as_ref().map(|size| scope.integer(size)).transpose());
     Ok(LoopDirective {
         place: directive.place.clone(),
@@ -29,6 +31,8 @@ pub fn loop_directive(directive: &Directive, scope: &mut dyn Scope) -> Result<Lo
         depth: usize::from(collapse.unwrap_or(1)).max(clauses.tile.len()),
         force: clauses.force,
         private: variables(&clauses.private, scope)?,
+        firstprivate: variables(copied, scope)?,
+        lastprivate: variables(&clauses.lastprivate, scope)?,
         reductions: reductions(clauses, scope)?,
     })
 }
@@ -97,6 +101,8 @@ pub fn attach(
             force: directive.force || inner.force,
             tile: if inner.tile.is_empty() { directive.tile } else { inner.tile },
             private: [directive.private, inner.private].concat(),
+            firstprivate: [directive.firstprivate, inner.firstprivate].concat(),
+            lastprivate: [directive.lastprivate, inner.lastprivate].concat(),
             reductions: [directive.reductions, inner.reductions].concat(),
             place: directive.place,
         };
@@ -145,16 +151,12 @@ fn nest_depth(body: &[Stmt]) -> usize {
 
 /// Makes each `collapse` and `tile` cover only loops that form one iteration space, and warns of the others.
 pub fn fit_nests(unit: &mut Unit, found: &mut Vec<Diagnostic>) {
-    let constructs = unit.procedures.iter_mut().flat_map(|procedure| &mut procedure.constructs);
-    let regions = constructs.filter_map(|construct| match &mut construct.kind {
-        ConstructKind::Compute(region) => Some(&mut region.body),
-        _ => None,
-    });
-    for body in regions.chain(unit.routines.iter_mut().map(|(_, routine)| &mut routine.body)) {
+    let symbols = std::mem::take(&mut unit.symbols);
+    for body in unit.bodies_mut() {
         ir::walk_mut(body, &mut |stmt| {
             let StmtKind::Loop(outer) = &mut stmt.kind else { return };
             let Some(mut directive) = outer.directive.take() else { return };
-            if let Err((depth, warning)) = check_nest(outer, &mut directive, &unit.symbols) {
+            if let Err((depth, warning)) = check_nest(outer, &mut directive, &symbols) {
                 directive.tile.drain(..directive.tile.len().saturating_sub(depth));
                 directive.depth = depth;
                 let outer = if depth == 1 { "the outer loop".into() } else { format!("the outer {depth} loops") };
@@ -167,6 +169,7 @@ pub fn fit_nests(unit: &mut Unit, found: &mut Vec<Diagnostic>) {
             outer.directive = Some(directive);
         });
     }
+    unit.symbols = symbols;
 }
 
 /// On failure, gives the depth down to which the nest is sound.

@@ -21,7 +21,7 @@ pub use atomic::atomic;
 pub use construct::{check_jumps, construct};
 pub use loops::{attach, fit_nests, loop_directive};
 pub use model::*;
-pub use openmp::{advise_in_openmp, settle_scalars, unread_offload};
+pub use openmp::{advise_in_openmp, settle_copies, settle_scalars, unfollowed_variant, unread_offload};
 pub use parse::parse;
 pub use pgi::{declares, settle_bounds};
 

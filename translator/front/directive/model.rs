@@ -4,6 +4,7 @@ use super::scan::Text;
 use crate::ir::{DataAction, DefaultData, Diagnostic, Language, LoopOrder, Place};
 use crate::ir::{ReductionOp, RegionKind, RoutineLevel};
 use crate::source::Extract;
+use crate::source::limits::DEEPEST_DATA_CONSTRUCT;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,7 @@ pub struct Clauses {
     pub data: Vec<DataEntry>,
     pub private: Vec<Fragment>,
     pub firstprivate: Vec<Fragment>,
+    pub lastprivate: Vec<Fragment>,
     pub reductions: Vec<(ReductionOp, Fragment)>,
     pub condition: Option<Fragment>,
     /// `self` on a compute construct, with its condition if it has one.
@@ -102,6 +104,7 @@ pub struct Clauses {
     pub nohost: bool,
     /// Of `init`, `set` and `shutdown`, in lower case.
     pub device_types: Vec<String>,
+    /// Of those three, or OpenMP's `device`.
     pub device_num: Option<Fragment>,
     pub default_async: Option<Fragment>,
     pub atomic: AtomicForm,
@@ -242,6 +245,11 @@ impl Directive {
     /// The name of the procedure that device code calls instead, under `bind`.
     pub fn bound_name(&self) -> Option<&str> {
         self.clauses.bind.as_ref().map(|name| name.text.trim_matches(['"', '\'']))
+    }
+
+    /// The error for a data construct inside too many others.
+    pub fn too_deep(&self) -> Diagnostic {
+        Diagnostic::beyond_limit(&self.place, "this construct is nested too deeply", DEEPEST_DATA_CONSTRUCT)
     }
 
     /// An error that reads "`loop` directive WHY", where `why` is, say, "is not followed by a loop".

@@ -16,6 +16,7 @@ pub use host::introduce;
 use super::{DeviceType, Project};
 use crate::ir::{Diagnostic, Expr, Language, Place, RecordId, Stmt, Storage, Symbol, SymbolId, Type, Unit};
 use crate::source::Source;
+use crate::source::limits::DEEPEST_FORTRAN_DEFINITION;
 use itertools::Itertools;
 use names::{CommonSpan, Home, Names, RecordDefinition, Scope, Store};
 use std::collections::{BTreeSet, HashMap};
@@ -66,6 +67,8 @@ struct Lowering<'a> {
     rebindings: stmt::Rebindings,
     /// How many declarations and procedures are being lowered for one another.
     depth: usize,
+    /// While a statement function is expanded, how many expansions the outermost one has needed.
+    expansions: Option<usize>,
 }
 
 impl<'a> Lowering<'a> {
@@ -95,6 +98,7 @@ impl<'a> Lowering<'a> {
             jumps: stmt::Jumps::default(),
             rebindings: stmt::Rebindings::default(),
             depth: 0,
+            expansions: None,
         }
     }
 
@@ -112,10 +116,9 @@ impl<'a> Lowering<'a> {
         place: &Place,
         lower: impl FnOnce(&mut Self) -> Lowered<T>,
     ) -> Lowered<T> {
-        const DEEPEST: usize = 200;
-        if self.depth == DEEPEST {
-            let message = format!("declarations or procedures depend on each other more than {DEEPEST} deep");
-            return Err(Diagnostic::error("unsupported-statement", place, message));
+        if self.depth == DEEPEST_FORTRAN_DEFINITION {
+            let what = "declarations or procedures depend on each other too deeply";
+            return Err(Diagnostic::beyond_limit(place, what, DEEPEST_FORTRAN_DEFINITION));
         }
         self.depth += 1;
         let was_for_host = std::mem::take(&mut self.is_for_host);

@@ -83,7 +83,7 @@ impl Lowerer<'_> {
         };
         self.parser
             .expression(&tokens, &is_type)
-            .ok_or_else(|| invalid(&fragment.place, format!("`{text}` cannot be parsed")))
+            .ok_or_else(|| invalid(&fragment.place, format!("`{}` cannot be parsed", crate::ir::abridged(text))))
     }
 
     /// The host compiler evaluates a bound, so only an unknown name in it is an error.

@@ -9,6 +9,7 @@ use crate::front::early_exit;
 use crate::ir::{
     Construct, ConstructKind, DataAction, DataItem, HostEvent, Procedure, Region, RegionKind, Site, Storage,
 };
+use crate::source::limits::DEEPEST_DATA_CONSTRUCT;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -49,12 +50,14 @@ impl Lowerer<'_> {
             return rest;
         };
         let range = directive.range.end..covered[covered.len() - 1].range.end;
-        if directive.name.region().is_none() {
+        if directive.name.region().is_none() && walk.enclosing.len() < DEEPEST_DATA_CONSTRUCT {
             self.data_construct(directive, covered, &range, walk);
             return rest;
         }
         walk.seen.extend(file.directives_in(&range));
-        if !directive.broken {
+        if directive.name.region().is_none() {
+            self.diagnostics.push(directive.too_deep());
+        } else if !directive.broken {
             let construct = self.compute(directive, covered, range, walk);
             if let Some(construct) = self.report(construct) {
                 add(construct, walk);

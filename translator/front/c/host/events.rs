@@ -57,7 +57,7 @@ impl Lowerer<'_> {
                 self.evaluate_on_host(value, walk);
                 walk.events.push(HostEvent::Jump);
             }
-            Kind::Unparsed { names, declared } => {
+            Kind::Unparsed { names, declared, .. } => {
                 walk.events.push(HostEvent::Label);
                 self.unknown_event(names, &stmt.range, walk);
                 walk.events.push(HostEvent::Jump);

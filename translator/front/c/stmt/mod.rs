@@ -8,7 +8,8 @@ mod switch;
 
 use super::syntax::{self as ast, StmtKind as Kind};
 use super::{Lowered, Lowerer, invalid, unsupported};
-use crate::ir::{self, Label, LoopId, Place, Stmt, StmtKind, Type};
+use crate::ir::{self, Diagnostic, Label, LoopId, Place, Stmt, StmtKind, Type};
+use crate::source::limits::DEEPEST_C;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
@@ -167,6 +168,9 @@ impl Lowerer<'_> {
             Kind::Do { body, condition } => self.do_loop(body, condition, &place),
             Kind::Switch { value, body } => self.switch(value, body, &place),
             Kind::Case(_) => Err(unsupported(&place, "a `case` label inside another statement")),
+            Kind::Unparsed { is_too_deep: true, .. } => {
+                Err(Diagnostic::beyond_limit(&place, "this statement is nested too deeply", DEEPEST_C))
+            }
             Kind::Unparsed { .. } => Err(invalid(&place, "this statement cannot be parsed")),
             _ => self.jump(&stmt.kind, &place).map(|kind| self.emit(kind, &place)),
         }

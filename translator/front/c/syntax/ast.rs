@@ -158,6 +158,7 @@ pub enum StmtKind {
     Continue,
     Return(Option<Expr>),
     Unparsed {
+        is_too_deep: bool,
         names: Vec<Name>,
         declared: Vec<Name>,
     },

@@ -7,7 +7,6 @@ use super::super::table::TABLE;
 use super::super::{DataEntry, Name};
 use super::{Reading, refuse};
 use crate::ir::{DataAction, Diagnostic, RegionKind};
-use crate::source::{Source, words};
 
 impl<'a> Reading<'a> {
     pub(super) fn read_clauses(&mut self) -> Result<(), Diagnostic> {
@@ -52,7 +51,9 @@ impl<'a> Reading<'a> {
             "use_device_ptr" | "use_device_addr" => DataAction::UseDevice,
             "if" => return self.condition(required(clause)?),
             "defaultmap" => return self.default_map(required(clause)?),
-            "default" | "device" | "depend" => return check_harmless(clause, required(clause)?),
+            "device" => return self.device(required(clause)?),
+            "lastprivate" => return self.last_private(required(clause)?),
+            "default" | "depend" => return check_harmless(clause, required(clause)?),
             // Only statements outside loops can tell how many teams or threads there are.
             "num_teams" | "num_threads" if on.takes_loop() => return Ok(()),
             "num_threads" => {
@@ -121,6 +122,26 @@ impl<'a> Reading<'a> {
         Ok(())
     }
 
+    fn device(&mut self, argument: Text) -> Result<(), Diagnostic> {
+        let (modifiers, number) = modifiers_and_items(argument);
+        let number = match &modifiers.iter().map(Text::folded).collect::<String>()[..] {
+            "ancestor" => return Err(refuse(argument, "`device(ancestor: ...)`")),
+            "device_num" => number,
+            _ => argument,
+        };
+        if number.folded() != "omp_get_default_device()" {
+            self.directive.clauses.device_num = Some(clauses::single("device", number)?);
+        }
+        Ok(())
+    }
+
+    /// A variable with no clause keeps the value of the last iteration anyway, and `target` must then map it.
+    fn last_private(&mut self, argument: Text) -> Result<(), Diagnostic> {
+        let (_conditional, items) = modifiers_and_items(argument);
+        self.directive.clauses.lastprivate.extend(list("lastprivate", items)?.iter().map(Text::fragment));
+        Ok(())
+    }
+
     /// `kernels` differs from `parallel` in just this: it copies scalars both ways.
     fn default_map(&mut self, argument: Text) -> Result<(), Diagnostic> {
         let folded = argument.folded();
@@ -145,6 +166,11 @@ impl<'a> Reading<'a> {
             return Err(Diagnostic::error("unsupported-dialect", &address.item.place, message)
                 .help("put this clause on a second `target data` directive, inside this one"));
         }
+        if let Some(number) = &self.directive.clauses.device_num {
+            let message = "accport gives device addresses only on the default device";
+            return Err(Diagnostic::error("unsupported-dialect", &number.place, message)
+                .help("call `omp_set_default_device` instead"));
+        }
         self.directive.name = Name::HostData;
         Ok(())
     }
@@ -165,19 +191,11 @@ fn modifiers_and_items(argument: Text) -> (Vec<Text>, Text) {
 /// For clauses that mean nothing with some arguments, and cannot be followed with others.
 fn check_harmless(clause: &Clause, argument: Text) -> Result<(), Diagnostic> {
     let help = match (clause.name, argument.folded().as_str()) {
-        ("default", "none" | "shared") | ("device", "omp_get_default_device()") => return Ok(()),
-        ("depend", _) if !has_dependent_tasks(argument.source) => return Ok(()),
+        ("default", "none" | "shared") => return Ok(()),
+        // Offloaded work is complete when its directive is, so only the host's tasks can still be running.
+        ("depend", _) if !argument.source.has_dependent_tasks => return Ok(()),
         ("depend", _) => "it would have to wait for this file's host tasks: put `taskwait` before it instead",
-        ("device", _) => "call `omp_set_default_device` instead",
         _ => "name the variables in clauses",
     };
     Err(refuse(clause.keyword, format_args!("`{}({})`", clause.name, argument.text)).help(help))
-}
-
-/// Offloaded work is complete when its directive is, so only the host's tasks can still be running.
-fn has_dependent_tasks(source: &Source) -> bool {
-    source.pragmas.iter().any(|pragma| {
-        let has = |wanted: &str| words(&pragma.text).any(|word| word.eq_ignore_ascii_case(wanted));
-        has("task") && has("depend")
-    })
 }

@@ -5,14 +5,16 @@
 
 mod advice;
 mod clauses;
+mod copies;
 mod scalars;
 
 pub use advice::advise_in_openmp;
+pub use copies::settle_copies;
 pub use scalars::settle_scalars;
 
 use super::scan::Text;
-use super::{Dialect, Directive, Name, legality};
-use crate::ir::{DataAction, Diagnostic, Language, LoopOrder, RegionKind};
+use super::{DataEntry, Dialect, Directive, Fragment, Name, legality};
+use crate::ir::{DataAction, Diagnostic, Language, LoopOrder, RegionKind, Unit};
 use crate::source::{Extract, Source};
 
 /// The directives that combine with no other.
@@ -69,6 +71,13 @@ pub fn unread_offload(source: &Source) -> Option<Diagnostic> {
     Some(Diagnostic::note("ignored-offload", &place, message).help("pass -DACCPORT_PREFER_OPENMP to use them instead"))
 }
 
+/// Device code would call the procedure itself, and not its variant.
+pub fn unfollowed_variant(source: &Source, unit: &Unit) -> Option<Diagnostic> {
+    let pragma = source.declared_variant().filter(|_| !unit.routines.is_empty())?;
+    let error = refuse(Text::of(source, pragma), "`declare variant` in a file whose device code calls procedures");
+    Some(error.help("call the variant by its own name, or choose with `omp_is_initial_device`"))
+}
+
 impl<'a> Reading<'a> {
     fn new(source: &'a Source, extract: &'a Extract) -> Reading<'a> {
         let mut rest = Text::of(source, extract);
@@ -115,6 +124,7 @@ impl<'a> Reading<'a> {
         }
         self.read_clauses()?;
         self.drop_implied_maps();
+        self.map_last_values();
         let source = self.rest.source;
         let position = source.directives.partition_point(|other| other.range.start < extract.range.start);
         if let Some(mut teams) = teams_of_target(source, position) {
@@ -142,6 +152,26 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// A combined directive brings the values of `lastprivate` back to the host.
+    fn map_last_values(&mut self) {
+        let Directive { name, clauses, language, .. } = &mut self.directive;
+        for last in clauses.lastprivate.iter().filter(|_| name.region().is_some()) {
+            let is_same = |other: &Fragment| match language {
+                Language::Fortran => other.text.eq_ignore_ascii_case(&last.text),
+                Language::C => other.text == last.text,
+            };
+            clauses.firstprivate.retain(|first| !is_same(first));
+            if !clauses.data.iter().any(|entry| is_same(&entry.item)) {
+                clauses.data.push(DataEntry {
+                    action: DataAction::Copy,
+                    zero: false,
+                    always: false,
+                    item: last.clone(),
+                });
+            }
+        }
+    }
+
     /// The clauses of a `teams` directive that hold for all of its region.
     fn take_region_clauses(&mut self) -> super::Clauses {
         let (is_block, clauses) = (!self.directive.name.takes_loop(), &mut self.directive.clauses);
@@ -155,11 +185,12 @@ impl<'a> Reading<'a> {
     fn refuse_stray_copies(&self) -> Result<(), Diagnostic> {
         let Directive { name, clauses, spelling, .. } = &self.directive;
         let of_block = clauses.private.iter().chain(clauses.reductions.iter().map(|(_, variable)| variable));
-        let first = clauses.firstprivate.iter().filter(|_| name.region().is_none());
-        let Some(variable) = first.chain(of_block.filter(|_| *name == Name::Cache)).next() else { return Ok(()) };
+        let Some(variable) = of_block.chain(&clauses.firstprivate).find(|_| *name == Name::Cache) else {
+            return Ok(());
+        };
         let message = format!("accport cannot give `{spelling}` in device code its own `{}`", variable.text);
         Err(Diagnostic::error("unsupported-dialect", &variable.place, message)
-            .help("put `firstprivate` on `target` or `teams`, and `private` and `reduction` there or on a loop"))
+            .help("put the clause on `target`, on `teams` or on a loop"))
     }
 }
 

@@ -4,7 +4,8 @@ use super::{Value, converted, has_call, invalid, is_assignable};
 use crate::front::fortran::names::{Attribute, Scope, Space};
 use crate::front::fortran::syntax::{Form, Node, Syntax, Text};
 use crate::front::fortran::{Lowered, Lowering};
-use crate::ir::{Expr, ExprKind, Stmt, StmtKind, Type};
+use crate::ir::{Diagnostic, Expr, ExprKind, Stmt, StmtKind, Type};
+use crate::source::limits::MOST_FORTRAN_EXPANSIONS;
 
 #[derive(Clone)]
 pub struct Actual<'a> {
@@ -64,7 +65,15 @@ impl<'a> Lowering<'a> {
     pub(super) fn function_reference(&mut self, name: Text<'a>, list: &[Syntax<'a>], text: Text<'a>) -> Lowered<Value> {
         let actuals = self.actuals(list);
         if let Some((node, scope)) = self.statement_function(&name.lower()) {
-            return self.expand_statement_function(node, scope, actuals?, text).map(Value::from);
+            let (actuals, so_far) = (actuals?, self.expansions);
+            if so_far >= Some(MOST_FORTRAN_EXPANSIONS) {
+                let what = "statement functions refer to each other too many times";
+                return Err(Diagnostic::beyond_limit(&text.place(), what, MOST_FORTRAN_EXPANSIONS));
+            }
+            self.expansions = Some(so_far.unwrap_or(0) + 1);
+            let expanded = self.expand_statement_function(node, scope, actuals, text);
+            self.expansions = so_far.and(self.expansions);
+            return expanded.map(Value::from);
         }
         self.invoke(name, actuals, text)?.ok_or_else(|| invalid(text, "is a subroutine, not a function"))
     }

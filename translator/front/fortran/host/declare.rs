@@ -44,6 +44,7 @@ pub fn construct_for(kind: ConstructKind, data: Vec<DataItem>, statement: Text) 
         enclosing: Vec::new(),
         data,
         condition: None,
+        device: None,
         queue: None,
         waits: Vec::new(),
         default: None,

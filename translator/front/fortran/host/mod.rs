@@ -17,6 +17,7 @@ use super::{Lowered, Lowering};
 use crate::front::directive::{self, Dialect, Directive, Name};
 use crate::ir::{Construct, ConstructKind, Diagnostic, HostEvent, Place, Procedure, Site};
 use crate::source::Extract;
+use crate::source::limits::{DEEPEST_DATA_CONSTRUCT, DEEPEST_FORTRAN_CONSTRUCT};
 use events::Step;
 use std::collections::{HashMap, HashSet};
 
@@ -74,6 +75,10 @@ impl<'a> Lowering<'a> {
             Line::extract(Keyword::Directive, Text::new(self.source, &directive.text, 0)).is_declare()
         };
         self.sees_declared |= self.source.directives.iter().any(declares);
+        if let Some(text) = outline.too_deep {
+            let what = "this construct is nested too deeply";
+            return self.diagnostics.push(Diagnostic::beyond_limit(&text.place(), what, DEEPEST_FORTRAN_CONSTRUCT));
+        }
         let (mut taken, mut routines) = (HashSet::new(), Vec::new());
         outline.units.iter().for_each(|unit| self.program_unit(unit, None, &mut taken, &mut routines));
         for line in &outline.strays {
@@ -187,8 +192,12 @@ impl<'a> Lowering<'a> {
             _ if self.scope.kind == ScopeKind::Module => Err(directive.misplaced("stands outside any procedure")),
             Name::Compute(_) | Name::Combined(_) => self.compute_construct(&directive, line, rest, walk),
             name => {
-                let lowered =
-                    (!directive.broken).then(|| directive::construct(&directive, &mut self.clauses(line.text.source)));
+                let has_room = walk.enclosing.len() < DEEPEST_DATA_CONSTRUCT || name != Name::Data;
+                if !has_room && open.last().is_none_or(|last| last.construct.is_some()) {
+                    self.diagnostics.push(directive.too_deep());
+                }
+                let lowered = (!directive.broken && has_room)
+                    .then(|| directive::construct(&directive, &mut self.clauses(line.text.source)));
                 let construct = lowered.and_then(|lowered| self.report(lowered)).map(|construct| {
                     walk.steps.push(Step::Directive(directive.clone().into(), self.scope));
                     walk.add(construct)

@@ -304,6 +304,9 @@ fn may_export(module: &str, name: &str) -> bool {
 
 /// The error for a name that may come from a module with no source.
 pub fn missing_module(module: Text, name: Text) -> Diagnostic {
+    if name.lower().starts_with("omp_get_") {
+        return name.error("unsupported-call", format!("the library function `{name}` has no version for the device"));
+    }
     name.error("missing-module", format!("`{name}` may come from module `{module}`, whose source was not found"))
         .related(&module.place(), "the module is used here")
         .help("name the module's source file or its folder too")

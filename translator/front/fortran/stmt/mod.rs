@@ -17,7 +17,8 @@ pub use rebinding::Rebindings;
 use super::syntax::{Keyword, Line, Node, Text};
 use super::{Lowered, Lowering};
 use crate::front::directive::{self, AtomicForm, Directive, Name};
-use crate::ir::{Expr, Stmt, StmtKind, Type};
+use crate::ir::{Diagnostic, Expr, Stmt, StmtKind, Type};
+use crate::source::limits::DEEPEST_STATEMENT;
 
 /// Statements that run only under a condition, if there is one.
 pub fn guarded(condition: Option<Expr>, then: Vec<Stmt>) -> Vec<Stmt> {
@@ -82,7 +83,15 @@ impl<'a> Lowering<'a> {
             Keyword::Comment => return Ok(vec![comment(&node.line)]),
             Keyword::Directive => return self.directed(&node.line, rest),
             _ if node.is_unclosed => {
-                return Err(node.line.text.error("syntax-error", "this construct has no end, or is nested too deeply"));
+                return Err(node.line.text.error("syntax-error", "this construct has no end"));
+            }
+            _ if node.arms.len() > DEEPEST_STATEMENT => {
+                let place = node.line.text.place();
+                return Err(Diagnostic::beyond_limit(
+                    &place,
+                    "this construct has too many branches",
+                    DEEPEST_STATEMENT,
+                ));
             }
             _ => {}
         }

@@ -6,11 +6,10 @@
 use super::Text;
 use super::text::{dotted_end, is_name_byte, string_end};
 use crate::ir::Diagnostic;
+use crate::source::limits::{DEEPEST_FORTRAN_BRACKETS, MOST_FORTRAN_OPERANDS};
+use std::cell::Cell;
 use std::iter::Peekable;
 use tree_sitter::{Node, Parser};
-
-const DEEPEST_BRACKETS: usize = 200;
-const LONGEST_CHAIN: usize = 4000;
 
 #[derive(Clone)]
 pub struct Syntax<'a> {
@@ -72,21 +71,27 @@ impl ExpressionParser {
         suffix: &str,
         read: impl FnOnce(&Reader<'a>, Node) -> Option<T>,
     ) -> Result<T, Diagnostic> {
-        let masked = mask(text).ok_or_else(|| text.malformed())?;
+        let masked = mask(text)?;
         let program = [prefix.as_bytes(), &masked, suffix.as_bytes(), b"\nend\n"].concat();
         let tree = self.0.parse(&program, None).filter(|tree| !tree.root_node().has_error());
+        let reader = Reader { text, shift: prefix.len(), is_too_long: Cell::new(false) };
         let result = tree.as_ref().and_then(|tree| {
             let assignment = tree.root_node().named_child(0)?.named_child(0)?;
             let value = assignment.child_by_field_name("right")?;
             let is_whole = value.end_byte() == prefix.len() + masked.len() + suffix.len();
-            is_whole.then(|| read(&Reader { text, shift: prefix.len() }, value))?
+            is_whole.then(|| read(&reader, value))?
         });
-        result.ok_or_else(|| text.malformed())
+        result.ok_or_else(|| match reader.is_too_long.get() {
+            true => {
+                Diagnostic::beyond_limit(&text.place(), "this expression has too many operands", MOST_FORTRAN_OPERANDS)
+            }
+            false => text.malformed(),
+        })
     }
 }
 
 /// A text of the same length in which every name and literal is a plain name, and every dotted operator a plus.
-fn mask(text: Text) -> Option<Vec<u8>> {
+fn mask(text: Text) -> Result<Vec<u8>, Diagnostic> {
     let bytes = text.text.as_bytes();
     let mut masked = bytes.to_vec();
     let (mut at, mut depth) = (0, 0usize);
@@ -101,12 +106,17 @@ fn mask(text: Text) -> Option<Vec<u8>> {
         } else {
             match bytes[at] {
                 b'(' | b'[' => depth += 1,
-                b')' | b']' => depth = depth.checked_sub(1)?,
-                b'!' | b'&' | b';' | b'@' | b'#' => return None,
+                b')' | b']' => depth = depth.checked_sub(1).ok_or_else(|| text.malformed())?,
+                b'!' | b'&' | b';' | b'@' | b'#' => return Err(text.malformed()),
                 _ => {}
             }
-            if depth > DEEPEST_BRACKETS {
-                return None;
+            if depth > DEEPEST_FORTRAN_BRACKETS {
+                let place = text.from(at).place();
+                return Err(Diagnostic::beyond_limit(
+                    &place,
+                    "brackets are nested too deeply",
+                    DEEPEST_FORTRAN_BRACKETS,
+                ));
             }
             if let Some((ty, items)) = constructor_type(text.from(at)).filter(|_| bytes[at] != b' ') {
                 masked[ty.start - text.start..items.start - text.start].fill(b' ');
@@ -115,7 +125,7 @@ fn mask(text: Text) -> Option<Vec<u8>> {
             at += 1;
         }
     }
-    Some(masked)
+    Ok(masked)
 }
 
 /// The type in `[type :: items]`, and what follows it.
@@ -159,6 +169,7 @@ struct Reader<'a> {
     text: Text<'a>,
     /// The length of what precedes the text in the parsed program.
     shift: usize,
+    is_too_long: Cell<bool>,
 }
 
 impl<'a> Reader<'a> {
@@ -235,7 +246,8 @@ impl<'a> Reader<'a> {
                 links.push(Link::Operator(dotted.map_or(text, |end| self.text.part(at..end))));
             }
         }
-        (links.len() <= 2 * LONGEST_CHAIN).then_some(links)
+        self.is_too_long.set(links.len() > 2 * MOST_FORTRAN_OPERANDS);
+        (!self.is_too_long.get()).then_some(links)
     }
 
     /// Reads as much of a chain as binds at least as tightly as `weakest`.

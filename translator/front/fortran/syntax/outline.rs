@@ -2,15 +2,15 @@
 
 use super::{Keyword, Line, Text, split_type};
 use crate::source::Source;
+use crate::source::limits::DEEPEST_FORTRAN_CONSTRUCT;
 use std::ops::Range;
-
-/// Constructs nested deeper than this are left unclosed.
-const DEEPEST: usize = 250;
 
 pub struct Outline<'a> {
     pub units: Vec<ProgramUnit<'a>>,
     /// The directives that stand between procedures.
     pub strays: Vec<Line<'a>>,
+    /// The first construct that is left unclosed because it is nested too deeply.
+    pub too_deep: Option<Text<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +94,8 @@ impl<'a> ProgramUnit<'a> {
 
 impl<'a> Outline<'a> {
     pub fn new(source: &'a Source) -> Outline<'a> {
-        let mut reader = Reader { lines: lines(source), next: 0, last_label: None, depth: 0, strays: Vec::new() };
+        let mut reader =
+            Reader { lines: lines(source), next: 0, last_label: None, depth: 0, strays: Vec::new(), too_deep: None };
         let mut units = Vec::new();
         while let Some(line) = reader.next_statement() {
             let header = top_header(line.text).or_else(|| procedure_header(line.text));
@@ -105,7 +106,7 @@ impl<'a> Outline<'a> {
             units.push(reader.unit(header.unwrap_or_else(|| Header::new(UnitKind::Program, "main", line.text))));
         }
         reader.pass_extracts();
-        Outline { units, strays: reader.strays }
+        Outline { units, strays: reader.strays, too_deep: reader.too_deep }
     }
 }
 
@@ -218,6 +219,7 @@ struct Reader<'a> {
     /// Of the statement that was read last.
     last_label: Option<u32>,
     depth: usize,
+    too_deep: Option<Text<'a>>,
     strays: Vec<Line<'a>>,
 }
 
@@ -257,7 +259,7 @@ impl<'a> Reader<'a> {
         }
         let contains = self.take_if(|line| line.keyword == Keyword::Contains);
         let mut procedures = Vec::new();
-        while contains.is_some() && self.depth < DEEPEST {
+        while contains.is_some() && self.depth < DEEPEST_FORTRAN_CONSTRUCT {
             self.pass_extracts();
             let Some(line) = self.take_if(|line| !ends_unit(line)) else { break };
             let header = match line.keyword {
@@ -290,7 +292,8 @@ impl<'a> Reader<'a> {
             _ => return node,
         };
         node.is_unclosed = true;
-        if self.depth >= DEEPEST {
+        if self.depth >= DEEPEST_FORTRAN_CONSTRUCT {
+            self.too_deep.get_or_insert(line.text);
             return node;
         }
         self.depth += 1;

@@ -84,8 +84,11 @@ impl<'a> Text<'a> {
     }
 
     pub fn malformed(self) -> Diagnostic {
-        let message =
-            if self.is_empty() { "something is missing here".into() } else { format!("cannot parse `{self}`") };
+        let message = if self.is_empty() {
+            "something is missing here".into()
+        } else {
+            format!("cannot parse `{}`", crate::ir::abridged(self.text))
+        };
         self.error("syntax-error", message)
     }
 

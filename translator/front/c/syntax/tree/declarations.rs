@@ -66,7 +66,7 @@ impl Reader<'_> {
     fn declarator(&self, outermost: Node) -> Option<Declarator> {
         let mut read = Declarator::default();
         let mut next = Some(outermost);
-        while let Some(node) = next.filter(|_| read.derived.len() < super::DEEPEST) {
+        while let Some(node) = next.filter(|_| read.derived.len() < super::DEEPEST_C) {
             next = field(node, "declarator");
             match node.kind().trim_start_matches("abstract_") {
                 "identifier" | "field_identifier" if self.spelling(node) == NO_NAME => {}

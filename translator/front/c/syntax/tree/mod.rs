@@ -7,12 +7,10 @@ mod statements;
 use super::respell::{Respelled, Shape, respell};
 use super::scan::IsType;
 use super::{Declaration, Derived, Expr, Function, Item, ItemKind, Name, StmtKind, Tokens};
+use crate::source::limits::DEEPEST_C;
 use std::cell::Cell;
 use std::ops::Range;
 use tree_sitter::{Node, Tree};
-
-/// Deeper expressions and statements are not understood, which keeps every later recursion bounded.
-const DEEPEST: usize = 2000;
 
 pub struct Parser(tree_sitter::Parser);
 
@@ -20,6 +18,8 @@ struct Reader<'a> {
     tokens: &'a Tokens,
     respelled: &'a Respelled,
     depth: Cell<usize>,
+    /// Whether something in the statement at hand was too deep to read.
+    is_too_deep: Cell<bool>,
 }
 
 impl Parser {
@@ -37,7 +37,7 @@ impl Parser {
     ) -> Option<T> {
         let tree: Tree = self.0.parse(&respelled.text, None)?;
         let [only] = children(tree.root_node())[..] else { return None };
-        read(&Reader { tokens, respelled: &respelled, depth: Cell::new(0) }, only)
+        read(&Reader { tokens, respelled: &respelled, depth: Cell::new(0), is_too_deep: Cell::new(false) }, only)
     }
 
     pub fn declaration(&mut self, tokens: &Tokens, item: &Item, is_type: IsType) -> Option<Declaration> {
@@ -104,7 +104,8 @@ impl Reader<'_> {
 
     fn nested<T>(&self, read: impl FnOnce() -> Option<T>) -> Option<T> {
         let depth = self.depth.replace(self.depth.get() + 1);
-        let result = if depth < DEEPEST { read() } else { None };
+        self.is_too_deep.set(depth >= DEEPEST_C);
+        let result = if depth < DEEPEST_C { read() } else { None };
         self.depth.set(depth);
         result
     }

@@ -40,7 +40,8 @@ impl Reader<'_> {
             let (tokens, all) = (self.token_range(node), &self.respelled.declared);
             let declared =
                 all[all.partition_point(|at| *at < tokens.start)..].iter().take_while(|at| **at < tokens.end);
-            StmtKind::Unparsed { names: self.names(node), declared: declared.map(|&at| self.name_at(at)).collect() }
+            let declared = declared.map(|&at| self.name_at(at)).collect();
+            StmtKind::Unparsed { names: self.names(node), declared, is_too_deep: self.is_too_deep.take() }
         });
         Stmt { kind, range: self.range(node) }
     }
