@@ -101,7 +101,7 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
 }
 
 /// The variables whose values the region may change. Adds those that a loop makes private to `whole`.
-fn changing_variables(unit: &Unit, body: &[Stmt], whole: &mut BTreeSet<SymbolId>) -> BTreeSet<SymbolId> {
+pub fn changing_variables(unit: &Unit, body: &[Stmt], whole: &mut BTreeSet<SymbolId>) -> BTreeSet<SymbolId> {
     let mut changing = declared_in(body);
     walk(body, &mut |stmt| match &stmt.kind {
         StmtKind::Assign { target, .. } => changing.extend(target.as_variable()),

@@ -1,6 +1,7 @@
 //! Lowers the clean text of a file to the IR.
 
 pub mod c;
+mod counters;
 mod depth;
 pub mod directive;
 mod early_exit;
@@ -63,5 +64,6 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
     directive::fit_nests(&mut unit, &mut found);
     globals::pass_as_arguments(&mut unit);
     members::lift(&mut unit);
+    counters::compute_from_indices(&mut unit);
     (unit, found)
 }

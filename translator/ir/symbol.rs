@@ -10,6 +10,8 @@ pub struct Symbol {
     pub place: Place,
     pub storage: Storage,
     pub aliasing: Aliasing,
+    /// Of a C pointer such as `double *restrict *restrict`: each row has one name too.
+    pub has_own_rows: bool,
     /// `intent(in)`, or `const` data. For a C pointer this describes its target.
     pub read_only: bool,
     /// May be absent: an optional dummy argument, or an allocatable or pointer scalar.
@@ -30,6 +32,7 @@ impl Symbol {
             place: place.clone(),
             storage,
             aliasing: Aliasing::None,
+            has_own_rows: false,
             read_only: false,
             optional: false,
             declared: false,

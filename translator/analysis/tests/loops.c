@@ -267,3 +267,17 @@ void swaps(int n, double *restrict a, double *restrict b, double *restrict c) {
     a = c;
   }
 }
+
+void rows(int n, double *restrict *restrict a, double *restrict *restrict b, double **restrict c) {
+#pragma acc kernels
+  {
+    for (int i = 1; i < n; i++)                      // => proved
+      for (int j = 1; j < n; j++)                    // => proved
+        a[i][j] = b[i - 1][j] + b[i][j - 1];
+    for (int i = 1; i < n; i++)                      // => carries a
+      for (int j = 1; j < n; j++)                    // => proved
+        a[i][j] = a[i - 1][j - 1];
+  }
+#pragma acc kernels
+  for (int i = 1; i < n; i++) c[i][0] = i;           // => doubts c
+}

@@ -155,3 +155,17 @@ subroutine mirrored(n, a)
   end do
   !$acc end kernels
 end subroutine
+
+subroutine packing(n, m, a, buffer)
+  integer :: n, m, i, j, next
+  real :: a(n, m), buffer(n*m)
+  next = 0
+  !$acc kernels
+  do j = 1, m                          ! => proved private(i,next)
+    do i = 1, n                        ! => proved private(next)
+      next = next + 1
+      buffer(next) = a(i, j)
+    end do
+  end do
+  !$acc end kernels
+end subroutine

@@ -167,9 +167,21 @@ impl<'a> Tracer<'a, '_> {
         let value = if is_shared { self.fresh() } else { self.loaded(&view.location, &expr.ty) };
         if expr.ty.is_pointer() {
             view.location.object.target |= self.followed(&view.location).is_some();
-            return Value::Pointer(self.pointee(view, Some(value)));
+            let is_own_row = self.is_in_own_table(&view.location) && !is_shared;
+            return Value::Pointer(self.pointee(view, Some(value).filter(|_| !is_own_row)));
         }
         Value::Number(value)
+    }
+
+    /// Whether a location holds a `restrict` pointer to a row, which its subscripts therefore tell from all others.
+    fn is_in_own_table(&self, location: &Location) -> bool {
+        let symbol = location.object.symbol;
+        self.unit.symbols[symbol].has_own_rows
+            && location.object.target
+            && location.pointer.is_none()
+            && !location.vague
+            && location.path.iter().all(|part| matches!(part, Part::At(_)))
+            && !self.trace.escaped.variables.contains(&symbol)
     }
 
     /// The value at a location: the same atom until something may have written it.

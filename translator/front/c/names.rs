@@ -238,6 +238,7 @@ impl Lowerer<'_> {
             ty if ty.is_scalar() && !addressed => Aliasing::None,
             _ => Aliasing::Target,
         };
+        symbol.has_own_rows = symbol.aliasing == Aliasing::None && declared.is_restrict && !declared.has_shared_rows;
         symbol.read_only = match &symbol.ty {
             Type::Pointer(target) => declared.target_is_const && !self.holds_pointers(target),
             ty => declared.is_const && !self.holds_pointers(ty),

@@ -22,6 +22,8 @@ pub struct Qualified {
     pub is_const: bool,
     pub target_is_const: bool,
     pub is_restrict: bool,
+    /// False only if every further pointer that it leads to is `restrict`.
+    pub has_shared_rows: bool,
 }
 
 /// The type of a variable whose declaration is not understood.
@@ -43,7 +45,14 @@ fn has_word(words: &[String], wanted: &str) -> bool {
 
 impl Qualified {
     fn plain(ty: Type) -> Qualified {
-        Qualified { ty, is_function: false, is_const: false, target_is_const: false, is_restrict: false }
+        Qualified {
+            ty,
+            is_function: false,
+            is_const: false,
+            target_is_const: false,
+            is_restrict: false,
+            has_shared_rows: false,
+        }
     }
 
     fn qualified(mut self, words: &[String]) -> Qualified {
@@ -54,8 +63,9 @@ impl Qualified {
 
     /// A pointer to a function is a pointer to nothing that device code can use.
     fn pointer(self) -> Qualified {
+        let has_shared_rows = self.has_shared_rows || self.ty.is_pointer() && !self.is_restrict;
         let target = if self.is_function { Type::Void } else { self.ty };
-        Qualified { target_is_const: self.is_const, ..Qualified::plain(pointer_to(target)) }
+        Qualified { target_is_const: self.is_const, has_shared_rows, ..Qualified::plain(pointer_to(target)) }
     }
 
     /// As a parameter.
@@ -194,7 +204,7 @@ impl Lowerer<'_> {
                 Derived::Array { length, qualifiers } => {
                     let length = length.as_ref().map(|length| self.length(length).map(Box::new)).transpose()?;
                     let ty = Type::Row { element: Box::new(declared.ty), length };
-                    Qualified { ty, is_restrict: has_word(qualifiers, "restrict"), ..declared }
+                    Qualified { ty, is_restrict: has_word(qualifiers, "restrict"), has_shared_rows: true, ..declared }
                 }
             };
         }
