@@ -5,6 +5,8 @@ mod dialects;
 mod diff;
 mod host_files;
 mod limits;
+mod mistakes;
+mod output_files;
 mod regions;
 mod snapshots;
 #[path = "../support/mod.rs"]

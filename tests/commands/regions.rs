@@ -82,6 +82,7 @@ void smooth(int n, double* heat, double* more) {
 ";
     let main = format!(
         "#include <stdio.h>
+#include <stdlib.h>
 void fill(int, double*), twice(int, double*, double*), fetch(int, double*), send(int, double*), reserve(int, double*);
 void smooth(int, double*, double*);
 static double a[9] = {{1, 1, 1, 1}}, b[9], c[9];
@@ -98,12 +99,16 @@ int main(void) {{
 #[test]
 fn data_mistakes_are_named_by_variable_and_line() {
     for (steps, message) in [
-        ("send(9, a), fill(9, a)", "different: kernels.c:2: the host uses a stale copy of 'heat'"),
+        ("send(9, a), fill(9, a)", "main.c:9: the host uses a stale copy of 'heat' after the region at kernels.c:2"),
         ("send(9, a), a[3] = 7, twice(9, a, b)", "different: kernels.c:6: this region reads a stale copy of 'heat'"),
-        ("send(9, a), fill(9, a), fetch(9, a)", "different: kernels.c:10: the host uses 'heat[0:n]' before"),
-        ("reserve(9, a), twice(9, a, b)", "kernels.c:6: warning: more[0] is computed from device memory of 'heat'"),
+        (
+            "send(9, a), fill(9, a), fetch(9, a)",
+            "main.c:9: the host uses 'heat[0:n]' before the asynchronous copy at kernels.c:10",
+        ),
+        ("reserve(9, a), twice(9, a, b)", "different: kernels.c:16: this directive gives 'heat[0:n]' device memory"),
         ("fill(9, a)", "kernels.c:2: error: 'heat[0:n]'"),
-        ("send(10, a)", "kernels.c:13: error: 'heat[0:n]' ([0:10], 80 bytes"),
+        ("send(10, a)", "different: kernels.c:13: 'heat[0:n]' ([0:10], 80 bytes"),
+        ("send(10, calloc(9, 8))", "runs 8 bytes past the end of its allocation of 72 bytes"),
         ("send(9, a), smooth(9, a, b)", "kernels.c:19: in execution 1, more[8] is computed from an element of 'heat'"),
     ] {
         across_files(steps).run("accport verify --target cpu --kernel-flags -O0 .").exits(1).says(message);
@@ -186,4 +191,72 @@ end
         .run("accport wrap --verify --target cpu gfortran -O2 a.f90; ./a.out")
         .exits(0)
         .says("a.f90:4: note: not compared in 1 of 1 executions: rounding alone changes its result");
+}
+
+#[test]
+fn the_first_difference_is_found_among_executions_that_were_passed_over() {
+    let program = r#"#include <stdio.h>
+int main(void) {
+  int a[8] = {0};
+  for (int step = 1; step <= 9; step++) {
+#pragma acc parallel loop
+    for (int i = 0; i < 8; i++) a[i] += step == 7 ? 100 : 1;
+  }
+  printf("%d\n", a[2]);
+}
+"#;
+    let verify = "ACCPORT_COMPARE_BYTES=0 FAULT=s/100/101/ CXX=$1 accport verify --target cpu --no-fma a.c";
+    let run = Folder::with(&[("a.c", program)]).run_with(&format!("{verify} --kernel-flags '-O0 -DFAULT'"), [SABOTEUR]);
+    run.exits(1).says("a.c:5: in execution 7, a[0] is 107 on the device");
+}
+
+#[test]
+fn records_with_links_private_targets_and_silent_prints_are_compared() {
+    let fortran = "program blocks
+  type patch
+    integer :: n = 3
+    real(8), allocatable :: u(:, :)
+  end type
+  type(patch) :: p(4)
+  do k = 1, 4
+    allocate(p(k)%u(0:2, k), source=1d0)
+  end do
+  !$acc enter data copyin(p)
+  do k = 1, 4
+    !$acc enter data copyin(p(k)%u)
+  end do
+  !$acc parallel loop present(p)
+  do k = 1, 4
+    if (p(k)%n < 0) print *, k
+    p(k)%u(2, k) = p(k)%u(0, 1) + 40
+  end do
+  if (p(3)%u(2, 3) /= 1 .and. p(3)%u(2, 3) /= 41) stop 1
+end
+";
+    let c = "struct row { int n; double *values; struct { float x; } corners[2]; };
+int main(void) {
+  static double store[3][4], room[2], *work = room;
+  struct row rows[3];
+  for (int k = 0; k < 3; k++) rows[k] = (struct row){.n = 4, .values = store[k]};
+#pragma acc enter data copyin(rows)
+  for (int k = 0; k < 3; k++) {
+#pragma acc enter data copyin(rows[k].values[0:4])
+  }
+#pragma acc parallel loop private(work[0:2])
+  for (int k = 0; k < 3; k++) {
+    work[1] = 40;
+    rows[k].values[rows[k].n - 1] = rows[k].corners[1].x = work[1];
+  }
+  return room[1] != 0 && rows[0].values[3] == 0;
+}
+";
+    let folder = Folder::with(&[("a.f90", fortran), ("b.c", c)]);
+    let run = |compiler: &str, fault: &str| {
+        let build = format!("accport wrap --verify --target cpu --kernel-flags \"-O0 -DFAULT=${{#1}}\" {compiler}");
+        folder.run_with(&format!("FAULT=$1 CXX=$2 {build}; ./a.out"), [fault, SABOTEUR])
+    };
+    run("gfortran a.f90", "").exits(0).says("1 of 1 executions of regions were compared");
+    run("gfortran a.f90", "s/+ 40/+ 50/").exits(1).says("p(1)%u(2, 1) is 51 on the device, but 41");
+    run("gcc b.c", "").exits(0).says("1 of 1 executions of regions were compared");
+    run("gcc b.c", "s/= 40/= 50/").exits(1).says("rows[0].corners (element 2 of 2).x is 50 on the device");
 }

@@ -97,3 +97,26 @@ fn each_program_gets_its_own_verdict() {
         assert!(row(name).contains(verdict), "{name} is not {verdict}:\n{}", run.stdout);
     }
 }
+
+#[test]
+fn a_program_that_insists_on_a_device_is_judged_by_its_regions() {
+    let insisting = |status: &str| {
+        format!(
+            "#include <openacc.h>\n{}",
+            SUM_C.replace("return 0", &format!("return {status} acc_is_present(&total, 1)"))
+        )
+    };
+    let folder = Folder::with(&[("a.c", &insisting("")), ("b.c", &insisting("!"))]);
+    folder.run("accport verify --target cpu a.c").exits(0).says("passed").says("its output was not compared");
+    folder.run("accport verify --target cpu b.c").exits(1).says("different: the translation exited with status 1");
+}
+
+#[test]
+fn verdicts_are_written_as_junit() {
+    let shouting = stale_copy(r#"printf("<%g> & \1\n", a[3]);"#);
+    let folder = Folder::with(&[("all/a<b.c", SUM_C), ("all/stale.c", &shouting), ("all/misspelt.c", MISSPELT)]);
+    folder.run("accport verify --each all --target cpu --junit report.xml").exits(1).says("3 programs");
+    let report = folder.run("cat report.xml").says(r#"tests="3" failures="1" errors="1""#);
+    let report = report.says(r#"name="all/a&#60;b.c""#).says(r#"<failure type="different" message="stale.c:12: "#);
+    report.says("original:    &#60;0.5&#62; &#38; \u{fffd}\n").says(r#"<error type="refused""#);
+}

@@ -13,6 +13,7 @@ pub fn entry<'a>(file: &mut File<'a>, entry: &'a Entry) -> String {
     let construct = &procedure.constructs[entry.construct.1];
     let body = if let Work::Compute(launcher) = &entry.work { &launcher.body[..] } else { &[] };
     let mut printer = Printer::new(file, body, &construct.place);
+    printer.checks_subscripts = false;
     let parameters: Vec<_> =
         entry.call.arguments.iter().flat_map(|argument| printer.entry_parameters(argument)).collect();
     parameters.iter().for_each(|(_, name)| printer.namer.reserve(name));

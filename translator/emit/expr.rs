@@ -2,6 +2,7 @@
 
 use super::layout::string_literal;
 use super::printer::{Form, Printer};
+use super::subscripts::takes_address;
 use super::types::{field_names, flat_element};
 use crate::ir::*;
 
@@ -97,6 +98,12 @@ impl Printer<'_, '_> {
         if let Some((_, name)) = self.evaluated.iter().find(|(known, _)| known == expr) {
             return (name.clone(), Binding::Postfix);
         }
+        if self.checks_subscripts && takes_address(expr) {
+            self.checks_subscripts = false;
+            let printed = self.print(expr);
+            self.checks_subscripts = true;
+            return printed;
+        }
         let text = match &expr.kind {
             ExprKind::Int(value) => return self.literal(*value, &expr.ty),
             ExprKind::Real(digits) => real_literal(digits, &expr.ty),
@@ -109,6 +116,7 @@ impl Printer<'_, '_> {
                 (name, Form::Optional) => return (format!("*{name}"), Binding::Prefix),
                 (name, _) => name,
             },
+            ExprKind::Index { base, subscripts } if self.is_checked(base) => self.checked(expr, base, subscripts),
             ExprKind::Index { base, subscripts } => {
                 let (array, subscripts) = (self.operand(base, Binding::Postfix), self.list(subscripts, Self::integer));
                 if base.ty.as_array().is_some() {

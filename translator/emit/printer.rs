@@ -17,6 +17,8 @@ pub struct File<'a> {
     pub records: IndexSet<RecordId>,
     pub headers: BTreeSet<&'static str>,
     pub origins: Origins,
+    /// In a verifying build, how the source spells the members that have become variables.
+    pub spellings: HashMap<SymbolId, &'a str>,
 }
 
 impl<'a> File<'a> {
@@ -27,7 +29,16 @@ impl<'a> File<'a> {
         let routines = plan.routines.iter().map(name).collect();
         names.share();
         let (record_names, records, headers, origins) = Default::default();
-        File { plan, names, routines, record_names, records, headers, origins }
+        File {
+            plan,
+            names,
+            routines,
+            record_names,
+            records,
+            headers,
+            origins,
+            spellings: super::subscripts::spellings(plan),
+        }
     }
 }
 
@@ -72,6 +83,8 @@ pub struct Printer<'a, 'f> {
     pub named: BTreeSet<SymbolId>,
     /// Expressions whose values are already in variables.
     pub evaluated: Vec<(Expr, String)>,
+    /// Whether elements are printed with a test of their subscripts.
+    pub checks_subscripts: bool,
     variables: HashMap<SymbolId, (String, Form)>,
     scopes: Vec<Vec<(Option<SymbolId>, String)>>,
     constants: Vec<String>,
@@ -99,6 +112,7 @@ impl<'a, 'f> Printer<'a, 'f> {
         Printer {
             unit,
             namer: file.names.clone(),
+            checks_subscripts: file.plan.compares,
             file,
             kernel: None,
             kernels: None,

@@ -199,6 +199,12 @@ impl Expr {
         Expr::new(ExprKind::Int(value.into()), ty, place)
     }
 
+    /// `acc_on_device(acc_device_host)`.
+    pub fn is_on_host(place: &Place) -> Expr {
+        let arguments = vec![Expr::int(2, Type::INT, place)];
+        Expr::new(ExprKind::Intrinsic { name: "acc_on_device".into(), arguments }, Type::Bool, place)
+    }
+
     /// The operands must already have the types that the operator needs.
     pub fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
         let ty = if op.is_comparison() { Type::Bool } else { left.ty.clone() };

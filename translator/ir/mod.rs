@@ -45,7 +45,7 @@ pub struct Unit {
     pub procedures: Vec<Procedure>,
     /// The Fortran types that have bound procedures, or of which a variable is polymorphic.
     pub objects: std::collections::BTreeSet<RecordId>,
-    /// Whether some statement means another thing on the device, through `bind` or `omp_is_initial_device`.
+    /// Whether some statement means another thing on the device, through `bind`.
     pub has_device_variants: bool,
     jump_targets: u32,
 }

@@ -173,9 +173,8 @@ pub fn data_end(unit: &Unit, begin: &Entry, names: &Namer) -> Entry {
 
 /// The same holds for the variables that a comparison reads and restores.
 pub fn comparison_end(region: &Entry) -> Option<Entry> {
-    let Work::Compute(Launcher { comparison: Some(Comparison::Fair { variables, .. }), .. }) = &region.work else {
-        return None;
-    };
+    let Work::Compute(Launcher { comparison, .. }) = &region.work else { return None };
+    let Comparison { variables, .. } = comparison.as_ref().filter(|comparison| comparison.runs_statements())?;
     let is_watched = |argument: &&Argument| {
         let is_slice =
             matches!(&argument.passing, Passing::Data { data, .. } if matches!(data.form, HostForm::Subarray(_)));

@@ -1,7 +1,9 @@
 //! Whether a region's statements, run in order on the host, must give what the device gives.
 
+use super::comparison::{Excuse, Links, is_component};
 use super::planner::Planner;
 use super::{Kernel, Launch, Rounding, uses};
+use crate::analysis::holds_pointer;
 use crate::ir::*;
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
@@ -17,49 +19,106 @@ fn bodies<'a>(planner: &'a Planner) -> Vec<&'a [Stmt]> {
     routines.chain([&planner.region.body[..]]).collect()
 }
 
-/// Gives the reason if it need not.
-pub fn check(planner: &Planner, kernels: &[Kernel]) -> Result<(), &'static str> {
-    let mut reason = None;
-    let mut unless = |is_fair: bool, why| reason = reason.or((!is_fair).then_some(why));
-    unless(!planner.region.statements.is_empty(), "it has no statements");
-    unless(!kernels.iter().any(|kernel| matches!(kernel.launch, Launch::Gangs(_))), "it can tell how many gangs run");
-    unless(!planner.unit.has_device_variants, "its file uses `bind` or `omp_is_initial_device`");
+fn counts_gangs(kernels: &[Kernel]) -> bool {
+    kernels.iter().any(|kernel| matches!(kernel.launch, Launch::Gangs(_)))
+}
+
+fn asks_where_it_runs(planner: &Planner) -> bool {
+    let mut asks = false;
+    for body in bodies(planner) {
+        walk_exprs(body, &mut |expr| {
+            asks |= matches!(&expr.kind, ExprKind::Intrinsic { name, .. } if name.starts_with("acc_"));
+        });
+    }
+    asks
+}
+
+pub fn knows_its_place(planner: &Planner, kernels: &[Kernel]) -> bool {
+    counts_gangs(kernels) || asks_where_it_runs(planner) || planner.unit.has_device_variants
+}
+
+pub fn has_atomics(planner: &Planner) -> bool {
+    bodies(planner).into_iter().any(|body| any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Atomic(_))))
+}
+
+pub fn links(planner: &Planner) -> Links {
+    let mut links = Links::new();
+    for body in bodies(planner) {
+        walk_exprs(body, &mut |expr| {
+            if let ExprKind::Member { base, field } = &expr.kind
+                && let Type::Record(record) = *base.ty.element()
+                && let Some(member) = planner.unit.records[record].fields.get(*field)
+                && (is_component(member) || member.ty.element().is_pointer())
+            {
+                links.insert((record, *field));
+            }
+        });
+    }
+    links
+}
+
+/// All the reasons why it need not.
+pub fn excuses(planner: &Planner, kernels: &[Kernel]) -> Vec<Excuse> {
+    use Excuse::*;
+    let mut excuses = Vec::new();
+    let mut unless = |is_fair: bool, excuse| excuses.extend((!is_fair).then_some(excuse));
+    unless(!planner.region.statements.is_empty(), CannotRun("it has no statements"));
+    unless(!planner.unit.has_device_variants, CannotRun("its file uses `bind`"));
+    unless(!counts_gangs(kernels), MayDiffer("it can tell how many gangs run"));
+    // Its statements may print or stop only where they find themselves on the host.
+    let asks = if planner.region_effects.has_output { CannotRun } else { MayDiffer };
+    unless(!asks_where_it_runs(planner), asks("it asks where it runs"));
     let mut operators = BTreeMap::new();
     for body in bodies(planner) {
         walk(body, &mut |stmt| match &stmt.kind {
-            StmtKind::Print { .. } => unless(false, "it prints"),
             StmtKind::Assign { target, .. } => {
-                unless(!target.ty.is_pointer() || target.as_variable().is_some(), "it stores pointers")
+                let is_plain = target.ty.is_pointer() && target.as_variable().is_some();
+                unless(is_plain || !holds_pointer(planner.unit, &target.ty), CannotRun("it stores pointers"))
             }
             StmtKind::Atomic(atomic) => {
                 let (op, root) = (commuting_operator(atomic), atomic.target.access().map(|access| access.symbol));
-                unless(op.is_some() && *operators.entry(root).or_insert(op) == op, "its atomics depend on their order");
+                let commutes = op.is_some() && *operators.entry(root).or_insert(op) == op;
+                unless(commutes, MayDiffer("its atomics depend on their order"));
             }
             _ => {}
         });
-        walk_exprs(body, &mut |expr| match &expr.kind {
-            ExprKind::Intrinsic { name, .. } => unless(!name.starts_with("acc_"), "it asks where it runs"),
-            ExprKind::Convert(from) => {
+        walk_exprs(body, &mut |expr| {
+            if let ExprKind::Convert(from) = &expr.kind {
                 let is_made = expr.ty.is_pointer() && from.ty.is_integer() && from.constant(planner.unit).is_none();
-                unless(!(is_made || from.ty.is_pointer() && expr.ty.is_integer()), "it uses addresses as numbers");
+                unless(!is_made, CannotRun("it uses addresses as numbers"));
+                unless(!(from.ty.is_pointer() && expr.ty.is_integer()), MayDiffer("it uses addresses as numbers"));
             }
-            _ => {}
         });
     }
-    let region = planner.region;
-    let mut private: Vec<&Variable> = Vec::new();
-    walk(&region.body, &mut |stmt| private.extend(stmt.as_loop().into_iter().flat_map(named_private)));
-    for symbol in private.iter().filter_map(|variable| variable.base.as_variable()).collect::<IndexSet<_>>() {
-        let outside = planner.effects(&without_owners(planner, &region.body, symbol));
-        unless(!outside.reads(symbol), "it reads a variable both inside and outside a loop that makes it private");
+    let in_loops = private_in_loops(planner);
+    for symbol in in_loops.iter().filter_map(|variable| variable.base.as_variable()).collect::<IndexSet<_>>() {
+        let outside = planner.effects(&without_owners(planner, &planner.region.body, symbol));
+        let why = "it reads a variable both inside and outside a loop that makes it private";
+        unless(!outside.reads(symbol), MayDiffer(why));
     }
-    for variable in private.into_iter().chain(&region.private).chain(&region.firstprivate) {
+    for variable in all_private(planner) {
         let is_written = variable.base.named().iter().any(|symbol| planner.region_effects.writes(*symbol));
-        let is_target = variable.base.ty.is_pointer() && !variable.section.is_empty();
-        let is_whole = variable.base.as_variable().is_some() && !is_target;
-        unless(is_whole || !is_written, "it writes a private member, or private data behind a pointer");
+        unless(variable.base.as_variable().is_some() || !is_written, CannotRun("it writes a private member"));
     }
-    reason.map_or(Ok(()), Err)
+    excuses
+}
+
+fn private_in_loops<'a>(planner: &'a Planner) -> Vec<&'a Variable> {
+    let mut private = Vec::new();
+    walk(&planner.region.body, &mut |stmt| private.extend(stmt.as_loop().into_iter().flat_map(named_private)));
+    private
+}
+
+fn all_private<'a>(planner: &'a Planner) -> impl Iterator<Item = &'a Variable> {
+    private_in_loops(planner).into_iter().chain(&planner.region.private).chain(&planner.region.firstprivate)
+}
+
+/// Whether the kernels write a copy of what this C pointer points at.
+pub fn writes_private_target(planner: &Planner, symbol: SymbolId) -> bool {
+    let is_target = |variable: &Variable| variable.base.as_variable() == Some(symbol) && !variable.section.is_empty();
+    planner.unit.symbols[symbol].ty.is_pointer()
+        && planner.region_effects.writes(symbol)
+        && all_private(planner).any(is_target)
 }
 
 fn named_private(counted: &Loop) -> impl Iterator<Item = &Variable> {

@@ -37,7 +37,7 @@ mod uses;
 mod waits;
 
 pub use call::*;
-pub use comparison::{Comparison, FieldPath, Rounding, Watch, Watched, numbers_in, pointed_at};
+pub use comparison::{Comparison, Excuse, Links, Rounding, Watch, Watched, is_component, is_opaque, pointed_at};
 pub use jumps::Gotos;
 pub use model::*;
 pub use names::Namer;

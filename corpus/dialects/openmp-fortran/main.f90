@@ -5,6 +5,13 @@ program offload
   real(8) :: a(n,m), b(n,m), rows(m), top, factor, total, row
   integer :: i, j, counts(4), steps
   integer, target :: pointed_at
+  logical :: on_host
+  logical, external :: omp_is_initial_device
+
+  !$omp target map(from: on_host)
+  on_host = omp_is_initial_device()
+  !$omp end target
+  if (on_host) error stop 10
 
   !$omp parallel do private(i) lastprivate(j) schedule(dynamic)
   do j = 1, m

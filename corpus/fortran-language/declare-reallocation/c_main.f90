@@ -35,6 +35,7 @@ program reallocation
     picked(i) = pick(i)
   end do
   if (any(picked /= [14, 15, 16])) error stop 2
+  if (acc_is_present(picked)) error stop 5
   call grow_local
 
   holders(1)%values => first

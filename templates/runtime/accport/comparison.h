@@ -11,14 +11,19 @@
 
 namespace accport {
 
-enum class Number { integer, natural, truth, real, complex, character };
+// `records` lie inside the element; a C `pointer` or a Fortran `component` leads out of it.
+enum class Holds { integer, natural, truth, real, complex, character, records, pointer, component };
 
-// One number, or an array of them, in an element. A complex number counts as two parts.
+struct Element;
+
+// One value, or an array of them, in an element. A complex number counts as two parts.
 struct Field {
   const char* name;
   long offset, bytes;
-  Number number;
+  Holds holds;
   int part_bytes;
+  // What `records` are, and what a pointer or component leads to if the region follows it.
+  std::initializer_list<Element> inner;
 };
 
 struct Element {
@@ -39,15 +44,30 @@ struct Rounding {
   bool by_library, by_order, in_single_precision;
 };
 
+struct Terms {
+  enum class Statements {
+    must_agree,
+    may_differ,  // agreement counts, but a difference is no mistake
+    cannot_run,  // only the region's data is watched
+  };
+
+  Statements statements;
+  const char* why;
+  bool knows_its_place;  // it may rightly give another result on the host
+  bool has_atomics;
+};
+
 class Comparison {
  public:
-  Comparison(Directive& directive, Rounding rounding);
+  Comparison(Directive& directive, Terms terms, Rounding rounding);
 
   // Before the directive's enter().
   void scalar(const char* name, const void* host, Watch watch, Element element);
-  // After it. `extents` are those of a C array after its first; `levels` counts further pointers.
+  // After it. `extents` are those of a C array after its first.
   void array(const char* name, HostData data, const long* lower,
-             std::initializer_list<long> extents, int levels, Watch watch, Element element);
+             std::initializer_list<long> extents, Watch watch, Element element);
+  // The same for the target of a C pointer, of which the region has a private copy.
+  void private_part(const char* name, HostData data, Part part);
   void before_kernels();
   void after_kernels();
   // After the directive's leave().
@@ -59,7 +79,6 @@ class Comparison {
 };
 
 void end_comparison();
-void not_compared(Directive& directive, const char* why);
 
 namespace detail {
 bool enable_comparisons();

@@ -11,12 +11,14 @@ constexpr long many = 1L << 40;
 
 namespace detail {
 
+struct Checks;
 struct Mailbox;
 
 // What device code needs from the runtime. Each kernel file has its own copy on each device.
 struct Services {
   Mailbox* mailbox;
   unsigned* locks;
+  Checks* checks;  // only in a verifying build
 };
 
 // Where device code leaves word for the host. Lives in mapped host memory.

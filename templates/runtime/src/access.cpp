@@ -4,6 +4,7 @@
 
 #include "construct.h"
 #include "failure.h"
+#include "verify.h"
 
 namespace accport {
 
@@ -219,6 +220,7 @@ void* use_device(accport::HostData data, bool wanted, bool if_present, const cha
   if (!wanted || construct.shares_memory || !item.base) return item.base;
   const Session device(construct.start());
   device->expose();
+  if (is_verifying) note_probe(site);
   if (Mapping* mapping = construct.find(item)) {
     mapping->escape();
     return mapping->device_of(item.base);

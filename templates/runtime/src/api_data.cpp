@@ -7,6 +7,7 @@
 #include "construct.h"
 #include "failure.h"
 #include "selection.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -62,6 +63,7 @@ void copy_memory(const char* routine, Route route, void* target, const void* sou
   if (route == Route::to_device) {
     device->upload(queue, static_cast<char*>(target), plane_of(span_of(source, bytes)));
   } else if (route == Route::to_host) {
+    if (is_verifying) note_delivery(construct, "the target", span_of(target, bytes));
     device->download(queue, plane_of(span_of(target, bytes)), static_cast<const char*>(source));
   } else {
     device->copy_on_device(queue, static_cast<char*>(target), static_cast<const char*>(source),
@@ -240,6 +242,7 @@ void* acc_hostptr(void* address) {
 
 int acc_is_present(void* host, size_t bytes) {
   current_site = __func__;
+  if (is_verifying) note_probe(__func__);
   if (is_host_current()) return true;
   return host && Session(current_device())->table.holding(span_of(host, bytes ? bytes : 1));
 }

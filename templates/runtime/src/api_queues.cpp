@@ -6,6 +6,7 @@
 #include "construct.h"
 #include "failure.h"
 #include "selection.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -28,6 +29,7 @@ bool test_queues(const char* routine, long queue, long number) {
   current_site = routine;
   Device* const device = device_if_open(number);
   if (!device) return true;
+  if (is_verifying) pause_host_watch();
   bool finished = true;
   {
     const Session session(*device);
@@ -38,6 +40,11 @@ bool test_queues(const char* routine, long queue, long number) {
     }
   }
   reselect();
+  if (is_verifying) {
+    if (finished && queue == every_queue) note_wait_for_all(*device, acc_async_sync);
+    if (finished && queue != every_queue) note_wait(*device, acc_async_sync, queue_id(queue));
+    resume_host_watch();
+  }
   return finished;
 }
 

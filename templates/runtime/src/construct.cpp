@@ -5,6 +5,7 @@
 #include "failure.h"
 #include "selection.h"
 #include "settings.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -99,6 +100,10 @@ void Construct::run_waits() {
         other->finish(earlier, true);
       }
     };
+    if (is_verifying) {
+      const long later = other == device ? queue_id : long(acc_async_sync);
+      wait.all ? note_wait_for_all(*other, later) : note_wait(*other, later, wait.queue);
+    }
     if (wait.all) {
       for (unsigned long i = 0; i < other->queues().size(); i++) wait_for(*other->queues()[i]);
     } else if (Queue* earlier = other->existing_queue(wait.queue)) {

@@ -54,6 +54,7 @@ void Construct::upload(const Item& item, bool is_new) {
   Mapping& mapping = *item.mapping;
   count_transfer(true, item.name, item.section.bytes());
   device->use(*queue, mapping);
+  if (is_verifying) note_upload(*this, item, is_new);
   if (is_new && mapping.storage == Storage::pinned) {
     device->settle(mapping.host);
     memcpy(mapping.device, mapping.host.start, mapping.host.bytes());
@@ -62,7 +63,6 @@ void Construct::upload(const Item& item, bool is_new) {
         item, [&](Plane plane) { device->upload(*queue, mapping.device_of(plane.start), plane); });
   }
   update_shadow(mapping, item.section);
-  if (is_verifying) note_upload(item);
 }
 
 void Construct::download(const Item& item) {

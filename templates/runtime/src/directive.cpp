@@ -7,6 +7,7 @@
 #include "failure.h"
 #include "selection.h"
 #include "settings.h"
+#include "verify.h"
 
 namespace accport {
 
@@ -63,11 +64,15 @@ __thread Device* left_running;
 
 }  // namespace
 
-Directive::Directive(const char* site) : construct_(Construct::acquire(site)) {}
+Directive::Directive(const char* site) {
+  if (is_verifying) pause_host_watch();
+  construct_ = Construct::acquire(site);
+}
 
 Directive::~Directive() {
   if (construct_) construct_->recycle();
   if (has_own_device_) restore_device(outer_device_);
+  if (is_verifying) resume_host_watch();
 }
 
 void Directive::use_device(long number) {
@@ -175,6 +180,7 @@ void Directive::skip_data() {
 }
 
 void end_data() {
+  if (is_verifying) pause_host_watch();
   std::vector<Construct*>& stack = Construct::data_stack();
   if (stack.empty()) fail("a data construct ends, but this thread has begun none");
   Construct& construct = *stack.back();
@@ -189,6 +195,7 @@ void end_data() {
     Session(*device)->catch_up();
   }
   construct.recycle();
+  if (is_verifying) resume_host_watch();
 }
 
 void Directive::enter_data() {

@@ -32,7 +32,7 @@ void Construct::map_items(Lifetime lifetime) {
   for (Item& item : items) {
     if (shares_memory) make_copy(item);
     if (!creates(item)) continue;
-    if (is_verifying) check_static_bounds(item);
+    if (is_verifying) check_host_bounds(item);
     const Span span = item.section.span();
     Mapping* const mapping = device->table.overlapping(span);
     if (!mapping) {

@@ -4,6 +4,7 @@
 #include "device.h"
 #include "failure.h"
 #include "settings.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -55,11 +56,16 @@ Device::Device(int number)
   if (!services_.locks) fail_to_allocate("the runtime", lock_bytes);
   backend::zero(services_.locks, lock_bytes, enqueue(synchronous));
   finish(synchronous);
+  services_.checks = is_verifying ? open_checks(*this) : nullptr;
 }
 
 void Device::close() {
   finish_all();
   backend::synchronize_device();
+  if (is_verifying) {
+    note_wait_for_all(*this, acc_async_sync);
+    close_checks(*this);
+  }
   for (Queue* queue : queues_) {
     backend::destroy_stream(queue->own_stream);
     backend::destroy_event(queue->event);

@@ -108,7 +108,7 @@ class OpenVariable {
       return;
     }
     construct_.count_transfer(false, state_.name, state_.bytes);
-    if (is_verifying) note_delivery(construct_, state_.name);
+    if (is_verifying) note_delivery(construct_, state_.name, host());
     if (state_.slot_is_current) {
       device_->deliver(queue_, plane_of(host()), state_.slot);
     } else {

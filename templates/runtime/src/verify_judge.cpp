@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "verify.h"
 #include "verify_watched.h"
 
 namespace accport::runtime {
@@ -18,23 +17,23 @@ T loaded(const char* address) {
   return value;
 }
 
-bool is_real(const Field& field) {
-  return field.number == Number::real || field.number == Number::complex;
+bool is_real(const Layout::Part& field) {
+  return field.holds == Holds::real || field.holds == Holds::complex;
 }
 
-double real_at(const char* address, const Field& field) {
+double real_at(const char* address, const Layout::Part& field) {
   return field.part_bytes == 4 ? loaded<float>(address) : loaded<double>(address);
 }
 
-long integer_at(const char* address, const Field& field) {
+long integer_at(const char* address, const Layout::Part& field) {
   const int bytes = std::min(field.part_bytes, 8), spare = 64 - 8 * bytes;
   unsigned long value = 0;
   memcpy(&value, address, bytes);
-  return field.number == Number::natural ? value : long(value << spare) >> spare;
+  return field.holds == Holds::natural ? value : long(value << spare) >> spare;
 }
 
 // The host's arithmetic hands a NaN's payload on, so this also finds what was computed from one.
-bool comes_from(unsigned word, const char* address, const Field& field) {
+bool comes_from(unsigned word, const char* address, const Layout::Part& field) {
   if (!is_real(field)) return field.part_bytes >= 4 && loaded<unsigned>(address) == word;
   const unsigned words[] = {word, word};
   const char* const pattern = reinterpret_cast<const char*>(words);
@@ -46,7 +45,7 @@ bool comes_from(unsigned word, const char* address, const Field& field) {
 }
 
 // Whether a real comes from the unwritten memory of any mapping.
-bool is_unwritten(const char* address, const Field& field) {
+bool is_unwritten(const char* address, const Layout::Part& field) {
   const double value = real_at(address, field);
   const unsigned high =
       loaded<unsigned long>(reinterpret_cast<const char*>(&value)) >> 32 | 1u << 31;
@@ -59,12 +58,6 @@ bool reads_unwritten(const Watched& variable) {
          count_unwritten(variable.unwritten_word, variable.before, variable.span.bytes());
 }
 
-std::string part_on_device(const Watched& variable) {
-  return formatted("only %s to %s is on the device",
-                   variable.designator(variable.span.start).c_str(),
-                   variable.designator(variable.span.end - variable.element_bytes).c_str());
-}
-
 double distance(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
   return std::isnan(a - b) ? HUGE_VAL : fabs(a - b);
@@ -74,21 +67,21 @@ double distance(double a, double b) {
 template <class Visit>
 void for_each_number(const Watched& variable, Visit visit) {
   variable.for_each_element(variable.span, [&](char* element) {
-    for (const Field& field : variable.fields) {
+    for (const Layout::Part& field : variable.layout->numbers) {
       const long first = element - variable.span.start + field.offset;
       for (long at = first; at < first + field.bytes; at += field.part_bytes) visit(field, at);
     }
   });
 }
 
-std::string shown(const char* address, const Field& field) {
+std::string shown(const char* address, const Layout::Part& field) {
   if (is_real(field)) {
     if (is_unwritten(address, field)) return "a value that was never written";
     return formatted("%.*g", field.part_bytes == 4 ? 9 : 17, real_at(address, field));
   }
   const long value = integer_at(address, field);
-  if (field.number == Number::truth) return value ? "true" : "false";
-  return formatted(field.number == Number::natural ? "%lu" : "%ld", value);
+  if (field.holds == Holds::truth) return value ? "true" : "false";
+  return formatted(field.holds == Holds::natural ? "%lu" : "%ld", value);
 }
 
 std::string unwritten_inputs(const Replay& replay) {
@@ -108,10 +101,10 @@ class Judge {
   Difference check(const Watched& variable) {
     if (memcmp(variable.span.start, variable.after, variable.span.bytes()) == 0) return {};
     long count = 0, first = -1, last_element = -1;
-    const Field* first_field = nullptr;
+    const Layout::Part* first_field = nullptr;
     double largest = 0, largest_relative = 0;
     terms_ = 0;
-    for_each_number(variable, [&](const Field& field, long at) {
+    for_each_number(variable, [&](const Layout::Part& field, long at) {
       const char *const host = variable.span.start + at, *const device = variable.after + at;
       if (memcmp(host, device, field.part_bytes) == 0) return;
       double a = integer_at(host, field), b = integer_at(device, field);
@@ -119,7 +112,7 @@ class Judge {
         a = real_at(host, field), b = real_at(device, field);
         const bool is_outside = std::isnan(b) && overrun_source(device, field);
         if (!is_outside && (is_unwritten(host, field) || agree(variable, field, a, b))) return;
-      } else if (field.number == Number::truth && !a == !b) {
+      } else if (field.holds == Holds::truth && !a == !b) {
         return;
       }
       if (first < 0) first = at, first_field = &field;
@@ -136,7 +129,7 @@ class Judge {
                         formatted("in execution %ld, %s is computed from an element of '%s' that "
                                   "is out of bounds: %s",
                                   replay_.execution, variable.designator(host).c_str(),
-                                  source->name, part_on_device(*source).c_str()),
+                                  source->name, source->part_on_device().c_str()),
                         {});
     }
     std::vector<std::string> details;
@@ -176,7 +169,7 @@ class Judge {
         report_difference(
             replay_.site,
             formatted("in execution %ld, the region writes %s, but %s", replay_.execution,
-                      variable.designator(element).c_str(), part_on_device(variable).c_str()),
+                      variable.designator(element).c_str(), variable.part_on_device().c_str()),
             {});
       });
     }
@@ -184,20 +177,21 @@ class Judge {
 
   void check_unwritten(const Watched& variable, const Watched& source) {
     const char* first = nullptr;
-    for_each_number(variable, [&](const Field& field, long at) {
+    for_each_number(variable, [&](const Layout::Part& field, long at) {
       const char* const host = variable.span.start + at;
       if (first || memcmp(host, variable.before + at, field.part_bytes) == 0) return;
       if (comes_from(source.unwritten_word, host, field)) first = host;
     });
     if (!first) return;
-    report_warning(replay_.site, source.name,
-                   formatted("%s is computed from device memory of '%s' that was never written",
-                             variable.designator(first).c_str(), source.name));
+    suspect(Doubt::unfilled, source.mapping_site, source.mapping_name);
+    report_warning(replay_.site, "unwritten", source.name,
+                   formatted("%s is computed from device memory of %s that was never written",
+                             variable.designator(first).c_str(), source.full_name().c_str()));
   }
 
  private:
   // The variable from whose guards the device has computed this number.
-  const Watched* overrun_source(const char* number, const Field& field) const {
+  const Watched* overrun_source(const char* number, const Layout::Part& field) const {
     for (const Watched& source : replay_.variables) {
       if (source.guard_word && comes_from(source.guard_word, number, field)) return &source;
     }
@@ -207,18 +201,17 @@ class Judge {
   void add_causes(std::vector<std::string>& details) const {
     for (const Watched& variable : replay_.variables) {
       if (!variable.span.holds(variable.elements.span()))
-        details.push_back(part_on_device(variable));
+        details.push_back(variable.part_on_device());
     }
     const std::string inputs = unwritten_inputs(replay_);
     if (!inputs.empty())
       details.push_back("some device memory of " + inputs + " was never written");
     details.push_back(
         "both started from the same values: look for iterations that depend on each other, or "
-        "for "
-        "a subscript out of bounds");
+        "for a subscript out of bounds");
   }
 
-  bool agree(const Watched& variable, const Field& field, double a, double b) {
+  bool agree(const Watched& variable, const Layout::Part& field, double a, double b) {
     if (a == b || (std::isnan(a) && std::isnan(b))) return true;
     if (!std::isfinite(a) || !std::isfinite(b)) return false;
     const Tolerances& allowed = tolerances();
@@ -231,7 +224,7 @@ class Judge {
     bool agrees = difference <= allowed.absolute || difference <= relative * size ||
                   difference <= allowed.ulps * ulp;
     if (!agrees && (replay_.rounding.by_library || replay_.rounding.by_order ||
-                    field.number == Number::complex)) {
+                    field.holds == Holds::complex)) {
       // A sum of n terms loses n roundings, and one that cancels keeps the error of its operands.
       const double n = replay_.rounding.by_order ? terms(variable) : 1;
       const double epsilon = is_coarse ? FLT_EPSILON : DBL_EPSILON;
@@ -248,7 +241,7 @@ class Judge {
     for (const Watched& other : replay_.variables) {
       all = fmax(all, other.span.bytes() / other.element_bytes);
     }
-    for_each_number(variable, [&](const Field& field, long at) {
+    for_each_number(variable, [&](const Layout::Part& field, long at) {
       changed += memcmp(variable.before + at, variable.after + at, field.part_bytes) != 0;
     });
     return terms_ = replay_.launches > 1 ? all : fmax(all / fmax(changed, 1), sqrt(all));
@@ -261,7 +254,7 @@ class Judge {
     double largest = 0;
     for (const Watched& variable : replay_.variables) {
       if (variable.watch == Watch::copy) continue;
-      for_each_number(variable, [&](const Field& field, long at) {
+      for_each_number(variable, [&](const Layout::Part& field, long at) {
         if (!is_real(field)) return;
         const double before = variable.is_read() ? real_at(variable.before + at, field) : 0;
         const bool is_new =
@@ -280,59 +273,19 @@ class Judge {
 
 }  // namespace
 
-std::string Watched::designator(const char* address) const {
-  auto row = bases.upper_bound(const_cast<char*>(address));
-  if (row != bases.begin()) --row;
-  long offset = address - row->first;
-  std::vector<unsigned long> order;
-  for (unsigned long d = 0; d < axes.size(); d++) {
-    if (axes[d].stride < 0) offset -= (axes[d].extent - 1) * axes[d].stride;
-    if (axes[d].stride && (axes[d].extent != 1 || d + 1 == axes.size())) order.push_back(d);
-  }
-  std::stable_sort(order.begin(), order.end(), [&](unsigned long a, unsigned long b) {
-    return labs(axes[a].stride) > labs(axes[b].stride);
-  });
-  std::vector<long> steps(axes.size());
-  for (const unsigned long d : order) {
-    const long stride = labs(axes[d].stride),
-               step = (offset - (offset < 0) * (stride - 1)) / stride;
-    offset -= step * stride;
-    steps[d] = axes[d].stride < 0 ? axes[d].extent - 1 - step : step;
-  }
-  std::string text = row->second;
-  for (unsigned long d = 0; d < axes.size(); d++) {
-    text += !is_fortran ? "[" : d ? ", " : "(";
-    text += std::to_string(axes[d].lower + steps[d]);
-    text += !is_fortran ? "]" : d + 1 == axes.size() ? ")" : "";
-  }
-  for (const Field& field : fields) {
-    const long inside = offset - field.offset;
-    if (inside < 0 || inside >= field.bytes) continue;
-    const long number_bytes = field.part_bytes * (field.number == Number::complex ? 2 : 1);
-    text += field.name;
-    if (field.bytes > number_bytes) {
-      text +=
-          formatted(" (element %ld of %ld)", inside / number_bytes + 1, field.bytes / number_bytes);
-    }
-    if (field.number == Number::complex) {
-      text = (inside % number_bytes ? "the imaginary part of " : "the real part of ") + text;
-    }
-  }
-  return text;
-}
-
 void report_write_outside(const Replay& replay, const Watched& variable, const char* address) {
   report_difference(
       replay.site,
       formatted("in execution %ld, the region writes %s, but %s", replay.execution,
-                variable.designator(address).c_str(), part_on_device(variable).c_str()),
+                variable.designator(address).c_str(), variable.part_on_device().c_str()),
       {});
 }
 
-bool is_as_sensitive(const Difference& difference, const char* usual) {
+bool is_as_sensitive(const Difference& difference) {
   const Watched& variable = *difference.variable;
+  const char* const usual = variable.usual;
   double moved = 0, size = 0;
-  for_each_number(variable, [&](const Field& field, long at) {
+  for_each_number(variable, [&](const Layout::Part& field, long at) {
     const auto value = [&](const char* values) -> double {
       return is_real(field) ? real_at(values + at, field) : integer_at(values + at, field);
     };

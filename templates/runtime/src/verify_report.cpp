@@ -19,8 +19,10 @@ bool is_verifying;
 
 namespace {
 
+constexpr long bytes_for_all_regions = 1L << 30;
+
 struct Tally {
-  long executions = 0, compared = 0, bytes = 0;
+  long executions = 0, compared = 0, bytes = 0, next_sample = 1;
   std::map<std::string, long> not_compared;
 };
 
@@ -28,7 +30,7 @@ struct Ledger {
   std::recursive_mutex mutex;
   std::map<std::string, Tally> regions;
   std::set<std::string> said;
-  long rounded = 0;
+  long rounded = 0, mistakes = 0;
 };
 
 Ledger& ledger() {
@@ -54,21 +56,48 @@ bool is_new(const std::string& key) {
 
 void summarise() {
   const std::lock_guard lock(ledger().mutex);
-  long executions = 0, compared = 0;
+  long executions = 0, compared = 0, passed_over = 0;
   fflush(stdout);
   for (const auto& [site, tally] : ledger().regions) {
     executions += tally.executions;
     compared += tally.compared;
     for (const auto& [why, count] : tally.not_compared) {
       if (record(formatted("skipped\t%s\t%s\t%ld", site.c_str(), why.c_str(), count))) continue;
+      if (why == over_its_share) {
+        passed_over += count;
+        continue;
+      }
       fprintf(stderr, "accport: %s: note: not compared in %ld of %ld executions: %s\n",
               site.c_str(), count, tally.executions, why.c_str());
     }
     if (tally.compared) record(formatted("agreed\t%s\t%ld", site.c_str(), tally.compared));
   }
   if (record(formatted("rounded\t%ld", ledger().rounded)) || !is_new("different")) return;
+  if (passed_over) {
+    fprintf(
+        stderr,
+        "accport: note: %ld executions were passed over to save time; see ACCPORT_COMPARE_BYTES\n",
+        passed_over);
+  }
   fprintf(stderr, "accport: %ld of %ld executions of regions were compared with the original%s\n",
           compared, executions, compared ? ", and agree" : "");
+  if (const long count = ledger().mistakes) {
+    fprintf(stderr, "accport: %ld data mistake%s named above\n", count,
+            count > 1 ? "s are" : " is");
+  }
+}
+
+std::string key_of(const char* site, const char* kind, const char* name) {
+  return formatted("%s\t%s\t%s", kind, site, name);
+}
+
+const char* kind_of(Doubt doubt) {
+  const char* const kinds[] = {"stale-host", "stale-device", "missing-wait", "unfilled"};
+  return kinds[int(doubt)];
+}
+
+void say(const char* site, const std::string& text) {
+  fprintf(stderr, "accport: %s: warning: %s\n", site, text.c_str());
 }
 
 double real_from_environment(const char* name, double otherwise) {
@@ -106,16 +135,24 @@ long count_execution(const char* site) {
 }
 
 bool is_affordable(const char* site, long execution) {
-  static const long share = number_from_environment("ACCPORT_COMPARE_BYTES", 512 << 20);
-  const std::lock_guard lock(ledger().mutex);
-  return ledger().regions[site].bytes < share || (execution & (execution - 1)) == 0;
-}
-
-void count_compared(const char* site, long bytes) {
+  static const long chosen = number_from_environment("ACCPORT_COMPARE_BYTES", -1);
   const std::lock_guard lock(ledger().mutex);
   Tally& tally = ledger().regions[site];
-  tally.compared++;
-  tally.bytes += bytes;
+  const bool is_sample = execution >= tally.next_sample;
+  // 1, 2, 5, 10, 21, 42...: callers often take turns.
+  if (is_sample) tally.next_sample = 2 * execution + (execution % 2 == 0);
+  const long share = chosen >= 0 ? chosen : bytes_for_all_regions / ledger().regions.size();
+  return is_sample || tally.bytes < share;
+}
+
+void count_copying(const char* site, long bytes) {
+  const std::lock_guard lock(ledger().mutex);
+  ledger().regions[site].bytes += bytes;
+}
+
+void count_compared(const char* site) {
+  const std::lock_guard lock(ledger().mutex);
+  ledger().regions[site].compared++;
 }
 
 void count_not_compared(const char* site, const char* why) {
@@ -138,18 +175,49 @@ void report_difference(const char* site, const std::string& text,
   fail("%s", message.c_str());
 }
 
-void report_warning(const char* site, const char* name, const std::string& text) {
-  if (!is_new(formatted("warning\t%s\t%s\t%c", site, name, text[0]))) return;
-  if (record(formatted("warning\t%s\t", site) + text)) return;
-  fprintf(stderr, "accport: %s: warning: %s\n", site, text.c_str());
+void note_probe(const char* site) {
+  if (is_new("probe")) record(formatted("probe\t%s", site));
+}
+
+void report_warning(const char* site, const char* kind, const char* name, const std::string& text) {
+  if (!is_new(key_of(site, kind, name))) return;
+  const std::string path = callers(), whole = path.empty() ? text : text + " (" + path + ")";
+  if (!record(formatted("warning\t%s\t", site) + whole)) say(site, whole);
+}
+
+bool has_warned(const char* site, const char* kind, const char* name) {
+  const std::lock_guard lock(ledger().mutex);
+  return ledger().said.count(key_of(site, kind, name));
+}
+
+void report_mistake(const char* site, const char* kind, const char* name, const std::string& text,
+                    bool must_stop) {
+  if (!is_new(key_of(site, kind, name)) || record(formatted("mistake\t%s\t", site) + text)) return;
+  if (must_stop) report_difference(site, text, {});
+  const std::lock_guard lock(ledger().mutex);
+  ledger().mistakes++;
+  say(site, text);
+}
+
+bool is_repaired(Doubt doubt, const char* site, const char* name) {
+  static const char* const repairs = getenv("ACCPORT_REPAIR");
+  return repairs && strstr(repairs, (key_of(site, kind_of(doubt), name) + "\n").c_str());
 }
 
 bool suspect(Doubt doubt, const char* site, const char* name) {
-  const char* const kinds[] = {"stale-host", "stale-device", "missing-wait"};
-  const std::string key = formatted("%s\t%s\t%s", kinds[int(doubt)], site, name);
+  const std::string key = key_of(site, kind_of(doubt), name);
   if (is_new(key)) record("suspect\t" + key);
-  const char* const repairs = getenv("ACCPORT_REPAIR");
-  return repairs && strstr(repairs, (key + "\n").c_str());
+  return is_repaired(doubt, site, name);
+}
+
+void report_host_read(Doubt doubt, const char* site, const char* name, const std::string& reader) {
+  if (record("read\t" + key_of(site, kind_of(doubt), name) + "\t" + reader)) return;
+  const char* const text =
+      doubt == Doubt::missing_wait
+          ? "the host uses '%s' before the asynchronous copy at %s has arrived; a `wait` is missing"
+          : "the host uses a stale copy of '%s' after the region at %s has changed it on the "
+            "device; an `update self` or a `copyout` may be missing";
+  say(reader.empty() ? site : reader.c_str(), formatted(text, name, site));
 }
 
 }  // namespace accport::runtime

@@ -16,6 +16,9 @@ use std::{env, fs};
 /// Where `tools/setup` puts nvcc, under the user's data folder.
 pub const PRIVATE_TOOLKIT: &str = "accport/cuda/nvidia/cu13";
 
+/// For the link of a verifying build, whose runtime then knows where the program's allocations end.
+pub const WATCH_ALLOCATIONS: &str = "-Wl,-u,__wrap_free,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=posix_memalign,--wrap=free";
+
 pub fn cxx() -> Tool {
     Tool::find("CXX", &["c++", "g++", "clang++"])
 }

@@ -26,13 +26,26 @@ pub struct Comparison<'a> {
     pub ignored: &'a [Regex],
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Agreement {
     pub lines: usize,
     /// The numbers that were not printed alike, but are within the tolerance.
     pub rounded: usize,
     pub largest_relative: f64,
     pub not_numbers: usize,
+}
+
+impl Agreement {
+    /// Counts two numbers that are not written alike if they are within the tolerance, or `rounding` of each other.
+    pub fn admits(&mut self, a: f64, b: f64, tolerance: Tolerance, rounding: f64) -> bool {
+        let (difference, size) = ((a - b).abs(), a.abs().max(b.abs()));
+        let agree = size.is_finite() && difference <= (tolerance.relative * size).max(tolerance.absolute).max(rounding);
+        if agree {
+            self.rounded += 1;
+            self.largest_relative = self.largest_relative.max(difference / size);
+        }
+        agree
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -93,15 +106,11 @@ impl Comparison<'_> {
                 continue;
             }
             let (a, b) = number(expected).zip(number(found)).filter(|(a, b)| a.is_real || b.is_real).ok_or(None)?;
-            let (difference, size) = ((a.value - b.value).abs(), a.value.abs().max(b.value.abs()));
             // The factor forgives the error of the subtraction itself.
-            let allowed =
-                (self.tolerance.relative * size).max(self.tolerance.absolute).max(1.001 * a.rounding.min(b.rounding));
-            if difference > allowed {
-                return Err(Some((difference, difference / size)));
+            if !agreement.admits(a.value, b.value, self.tolerance, 1.001 * a.rounding.min(b.rounding)) {
+                let difference = (a.value - b.value).abs();
+                return Err(Some((difference, difference / a.value.abs().max(b.value.abs()))));
             }
-            agreement.rounded += 1;
-            agreement.largest_relative = agreement.largest_relative.max(difference / size);
         }
         Ok(())
     }

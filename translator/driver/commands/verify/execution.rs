@@ -1,14 +1,16 @@
 //! One run of a program.
 
-use crate::driver::failure::{AtPath, Result};
+use super::output_files::{OutputFiles, Written};
+use crate::driver::failure::{AtPath, Failure, Result};
 use crate::driver::system::{files, tool};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
-use std::process::{ChildStdin, Command, ExitStatus, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Condvar, Mutex, Once};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, thread};
 use wait_timeout::ChildExt;
 
@@ -39,6 +41,10 @@ pub struct Execution {
     pub ending: Ending,
     pub stdout: String,
     pub stderr: String,
+    pub files: Written,
+    /// The names of output files that stand for nothing that it wrote.
+    pub unwritten: Vec<PathBuf>,
+    pub time: Duration,
 }
 
 /// What has come on our standard input so far, and whether that is all. Every run is given it from the start.
@@ -92,19 +98,78 @@ fn prepare_child() -> io::Result<()> {
     Ok(())
 }
 
-/// Leaves the output in the files `stdout` and `stderr` of `folder`.
-pub fn execute(command: &mut Command, folder: &Path, limit: Duration) -> Result<Execution> {
-    let (stdout, stderr) = (folder.join("stdout"), folder.join("stderr"));
+/// While one of these lives, a signal to end takes effect only once the user's files are back in place.
+struct Patience;
+
+static PATIENT: AtomicUsize = AtomicUsize::new(0);
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+impl Patience {
+    fn new() -> Patience {
+        extern "C" fn on_signal(signal: libc::c_int) {
+            INTERRUPTED.store(true, SeqCst);
+            if PATIENT.load(SeqCst) == 0 {
+                // SAFETY: both calls are safe in a handler.
+                unsafe {
+                    libc::signal(signal, libc::SIG_DFL);
+                    libc::raise(signal);
+                }
+            }
+        }
+        PATIENT.fetch_add(1, SeqCst);
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: the handler touches only atomics. A signal that was ignored, as under nohup, stays so.
+            unsafe {
+                if libc::signal(signal, on_signal as *const () as libc::sighandler_t) == libc::SIG_IGN {
+                    libc::signal(signal, libc::SIG_IGN);
+                }
+            }
+        }
+        Patience
+    }
+}
+
+impl Drop for Patience {
+    fn drop(&mut self) {
+        PATIENT.fetch_sub(1, SeqCst);
+    }
+}
+
+fn wait(child: &mut Child, limit: Duration) -> io::Result<Ending> {
+    let start = Instant::now();
+    while start.elapsed() < limit && !INTERRUPTED.load(SeqCst) {
+        if let Some(status) = child.wait_timeout(Duration::from_millis(100))? {
+            return Ok(status.into());
+        }
+    }
+    // A launcher needs the chance to end its ranks.
+    // SAFETY: the child has not been waited for, so the number is still its own.
+    unsafe { libc::kill(child.id() as libc::pid_t, libc::SIGTERM) };
+    if child.wait_timeout(Duration::from_secs(5))?.is_none() {
+        child.kill().and_then(|()| child.wait())?;
+    }
+    Ok(Ending::OutOfTime)
+}
+
+/// Leaves the output in the files `stdout` and `stderr` of `kept`, and the output files in its folder `files`.
+pub fn execute(command: &mut Command, kept: &Path, limit: Duration, output_files: &[PathBuf]) -> Result<Execution> {
+    let (stdout, stderr) = (kept.join("stdout"), kept.join("stderr"));
     command.stdin(Stdio::piped()).stdout(File::create(&stdout).at(&stdout)?).stderr(File::create(&stderr).at(&stderr)?);
     // SAFETY: `prepare_child` allocates nothing and takes no lock.
     unsafe { command.pre_exec(prepare_child) };
     tool::announce(command);
-    let program = Path::new(command.get_program()).to_owned();
+    let (program, start) = (Path::new(command.get_program()).to_owned(), Instant::now());
+    let folder = command.get_current_dir().unwrap_or(Path::new(".")).to_owned();
+    let patience = Patience::new();
+    let outputs = OutputFiles::set_aside(output_files, &folder)?;
     let mut child = command.spawn().map_err(|error| tool::cannot_run(&program, &error))?;
     child.stdin.take().into_iter().for_each(feed);
-    let ending = child.wait_timeout(limit).at(&program)?.map_or(Ending::OutOfTime, Ending::from);
-    if ending == Ending::OutOfTime {
-        child.kill().and_then(|()| child.wait()).at(&program)?;
+    let (ending, time) = (wait(&mut child, limit).at(&program)?, start.elapsed());
+    let (written, unwritten) = outputs.collect(&kept.join("files"))?;
+    drop(patience);
+    if INTERRUPTED.load(SeqCst) {
+        return Err(Failure::Tool { message: "interrupted".into(), status: 130 });
     }
-    Ok(Execution { ending, stdout: files::read_text(&stdout)?, stderr: files::read_text(&stderr)? })
+    let (stdout, stderr) = (files::read_text(&stdout)?, files::read_text(&stderr)?);
+    Ok(Execution { ending, stdout, stderr, files: written, unwritten, time })
 }

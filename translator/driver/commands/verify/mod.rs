@@ -1,26 +1,32 @@
 //! `accport verify`.
 
+mod binary;
 mod compare;
 mod execution;
+mod judge;
+mod output_files;
+mod outputs;
 mod regions;
+mod reports;
 mod trial;
+mod verdict;
 
 use crate::driver::build::target::{Target, Tuning};
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::failure::{AtPath, Failure, Result};
-use crate::driver::options::{Format, Generation, Sources};
+use crate::driver::options::{Generation, Sources};
 use crate::driver::project::input::dialect_of;
 use crate::driver::project::selection::is_source_folder;
-use crate::driver::report::{self, counted, json};
+use crate::driver::report::{self, json};
 use crate::driver::system::files;
-use anstyle::AnsiColor;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
-use serde::Serialize;
+use reports::Row;
 use std::path::{Path, PathBuf};
-use trial::{Kind, Trial, Verdict};
+use std::time::Instant;
+use trial::Trial;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -37,6 +43,9 @@ pub struct Arguments {
     /// Compare only the exit status and the output, and not each region with its original statements
     #[arg(long)]
     output_only: bool,
+    /// Compare every execution of each region, however long that takes
+    #[arg(long, conflicts_with_all = ["self_checking", "output_only"])]
+    every_execution: bool,
     /// The relative difference allowed in reals [default: 1e-9 in output and 1e-12 in a region; 1e-4 and 1e-5 in single precision]
     #[arg(long, value_name = "NUMBER", value_parser = tolerance)]
     tolerance: Option<f64>,
@@ -49,6 +58,15 @@ pub struct Arguments {
     /// Do not compare the lines that match this regular expression
     #[arg(long, value_name = "PATTERN")]
     ignore: Vec<Regex>,
+    /// Also compare this file that the program writes; a folder or a pattern such as 'out*.dat' stands for many
+    #[arg(long, value_name = "FILE", conflicts_with = "self_checking")]
+    output_file: Vec<PathBuf>,
+    /// The reals that binary output files hold, so that rounding is allowed in them [default: bytes must be equal]
+    #[arg(long, value_name = "TYPE", requires = "output_file")]
+    binary_as: Option<binary::Reals>,
+    /// Name bad subscripts and missing waits, but let only the results decide the verdict
+    #[arg(long)]
+    accept_mistakes: bool,
     /// The time that each run may take
     #[arg(long, visible_alias = "timeout", value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..1 << 31))]
     time_limit: u64,
@@ -61,9 +79,20 @@ pub struct Arguments {
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the verdicts to this file, as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
     /// Arguments for the program
     #[arg(last = true, value_name = "ARGS")]
     program_arguments: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[default]
+    Human,
+    Json,
+    Junit,
 }
 
 fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
@@ -71,13 +100,6 @@ fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
         .ok()
         .filter(|value: &f64| value.is_finite() && *value >= 0.0)
         .ok_or("expected a number that is not negative")
-}
-
-#[derive(Serialize)]
-struct Row {
-    program: String,
-    #[serde(flatten)]
-    verdict: Verdict,
 }
 
 /// The files, and the entries of the folders, that hold sources.
@@ -111,23 +133,13 @@ fn private_folder(program: &Path, work: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn coloured(kind: Kind, width: usize) -> String {
-    let style = if kind.is_good() { AnsiColor::Green } else { AnsiColor::Red }.on_default().bold();
-    format!("{style}{:width$}{style:#}", kind.name())
-}
-
-fn table(rows: &[Row]) -> String {
-    let width = rows.iter().map(|row| row.program.chars().count()).max().unwrap_or(0);
-    let lines = rows.iter().map(|Row { program, verdict }| {
-        format!("{program:width$}  {}  {}\n", coloured(verdict.kind, 12), verdict.reason)
-    });
-    let counts = rows.iter().counts_by(|row| row.verdict.kind).into_iter().sorted();
-    let counts = counts.map(|(kind, count)| format!("{count} {}", kind.name())).join(", ");
-    format!("{}\n{}: {counts}\n", lines.collect::<String>(), counted(rows.len(), "program"))
-}
-
 pub fn run(arguments: &Arguments) -> Result<u8> {
     let Arguments { sources, generation, .. } = arguments;
+    let leaves_folder = |name: &&PathBuf| name.is_absolute() || name.iter().any(|part| part == "..");
+    if let Some(name) = arguments.output_file.iter().find(leaves_folder).filter(|_| arguments.each) {
+        let name = name.display();
+        return Err(Failure::Usage(format!("with `--each`, all the programs would write {name} at once")));
+    }
     let chosen = generation.target()?.or_else(toolchain::runnable_gpu_target);
     let target = chosen.unwrap_or(Target::Cpu);
     let tuning = generation.tuning(&sources.compiler_flags);
@@ -142,7 +154,7 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
         });
     }
     let trial = |paths: &[PathBuf], name: &str| {
-        let scratch = files::scratch()?;
+        let (scratch, start) = (files::scratch()?, Instant::now());
         let work = arguments.keep.as_ref().map_or(scratch.path().to_owned(), |keep| files::absolute(&keep.join(name)));
         let folder = if arguments.each { private_folder(&paths[0], &work)? } else { files::current_folder() };
         let first = Trial {
@@ -164,7 +176,8 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
                     &format!("  that is with `--no-fma`; fused multiply-adds alone explain this:\n  {fused}\n");
             }
         }
-        Ok((Row { program: paths.iter().map(|path| path.display()).join(" "), verdict }, findings))
+        let program = paths.iter().map(|path| path.display()).join(" ");
+        Ok((Row { program, verdict, seconds: start.elapsed().as_secs_f64() }, findings))
     };
 
     let rows: Vec<Row> = if arguments.each {
@@ -189,10 +202,12 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     };
     report::print(match (arguments.format, &rows[..]) {
         (Format::Json, _) => json::text(&serde_json::json!({ "target": target, "programs": rows })),
-        (_, [Row { verdict, .. }]) if !arguments.each => {
-            format!("{}: {}\n{}", coloured(verdict.kind, 0), verdict.reason, verdict.details)
-        }
-        _ => table(&rows),
+        (Format::Junit, _) => reports::junit(target, &rows),
+        (_, [only]) if !arguments.each => reports::in_full(&only.verdict),
+        _ => reports::table(&rows),
     });
+    if let Some(path) = &arguments.junit {
+        files::write(path, reports::junit(target, &rows))?;
+    }
     Ok(rows.iter().any(|row| !row.verdict.kind.is_good()).into())
 }

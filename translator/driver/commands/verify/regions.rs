@@ -1,5 +1,6 @@
 //! What the runtime has found by comparing each region with its original statements.
 
+use super::verdict::indented;
 use crate::driver::report::counted;
 use itertools::Itertools;
 use serde::Serialize;
@@ -18,8 +19,16 @@ pub struct Regions {
     pub rounded: u64,
     pub difference: Option<Difference>,
     pub warnings: BTreeSet<String>,
+    /// Each with its `file:line`, in the order in which they were made.
+    pub mistakes: Vec<String>,
+    /// Where the program first learnt something that is otherwise in the original.
+    #[serde(skip)]
+    pub probe: Option<String>,
     #[serde(skip)]
     suspects: Vec<Suspect>,
+    /// Outdated copies, each with the line of the host that read it.
+    #[serde(skip)]
+    reads: Vec<(Suspect, String)>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -43,22 +52,39 @@ impl Suspect {
         format!("{}\t{}\t{}\n", self.kind, self.place, self.variable)
     }
 
-    pub fn describe(&self) -> String {
+    pub fn is_read_by_host(&self) -> bool {
+        ["stale-host", "missing-wait"].contains(&&*self.kind)
+    }
+
+    /// `reader` is the host's line, where that is known.
+    pub fn describe(&self, reader: Option<&str>) -> String {
         let Suspect { place, variable, .. } = self;
+        let here = reader.unwrap_or(place);
+        let which = |what: &str| reader.map_or(format!("this {what}"), |_| format!("the {what} at {place}"));
         match &*self.kind {
             "stale-host" => format!(
-                "{place}: the host uses a stale copy of '{variable}' after this region has changed it on the device; \
-                 an `update self` or a `copyout` is missing"
+                "{here}: the host uses a stale copy of '{variable}' after {} has changed it on the device; \
+                 an `update self` or a `copyout` is missing",
+                which("region")
             ),
             "stale-device" => format!(
                 "{place}: this region reads a stale copy of '{variable}', which the host has changed; \
                  an `update device` is missing"
             ),
+            "unfilled" => format!(
+                "{place}: this directive gives '{variable}' device memory that is used before it is written; \
+                 a `copyin` or an `update device` is missing"
+            ),
             _ => format!(
-                "{place}: the host uses '{variable}' before this asynchronous copy has arrived; a `wait` is missing"
+                "{here}: the host uses '{variable}' before {} has arrived; a `wait` is missing",
+                which("asynchronous copy")
             ),
         }
     }
+}
+
+fn is_for_time(why: &str) -> bool {
+    why.contains("ACCPORT_COMPARE_BYTES")
 }
 
 impl Regions {
@@ -66,6 +92,11 @@ impl Regions {
     pub fn parse(records: &str) -> Regions {
         let mut regions = Regions::default();
         let number = |text: &str| text.parse::<u64>().unwrap_or(0);
+        let suspect = |kind: &str, place: &str, variable: &str| Suspect {
+            kind: kind.into(),
+            place: place.into(),
+            variable: variable.into(),
+        };
         for record in records.lines() {
             match record.split('\t').collect_vec()[..] {
                 ["agreed", place, count] => *regions.agreed.entry(place.into()).or_default() += number(count),
@@ -75,8 +106,11 @@ impl Regions {
                 }
                 ["rounded", count] => regions.rounded += number(count),
                 ["warning", place, text] => _ = regions.warnings.insert(format!("{place}: warning: {text}")),
-                ["suspect", kind, place, variable] => {
-                    regions.suspects.push(Suspect { kind: kind.into(), place: place.into(), variable: variable.into() })
+                ["mistake", place, text] => regions.mistakes.push(format!("{place}: {text}")),
+                ["probe", place] => _ = regions.probe.get_or_insert(place.into()),
+                ["suspect", kind, place, variable] => regions.suspects.push(suspect(kind, place, variable)),
+                ["read", kind, place, variable, reader] => {
+                    regions.reads.push((suspect(kind, place, variable), reader.into()))
                 }
                 ["different", place, message, ref details @ ..] if regions.difference.is_none() => {
                     let details = details.iter().map(|&detail| detail.into()).collect();
@@ -86,7 +120,33 @@ impl Regions {
             }
         }
         regions.suspects = regions.suspects.into_iter().unique().collect();
+        regions.mistakes = regions.mistakes.into_iter().unique().collect();
         regions
+    }
+
+    /// How many executions were not compared only to save time.
+    pub fn passed_over(&self) -> u64 {
+        self.not_compared.values().flatten().filter(|(why, _)| is_for_time(why)).map(|(_, count)| count).sum()
+    }
+
+    pub fn has_asynchronous_copies(&self) -> bool {
+        self.suspects.iter().any(|suspect| suspect.kind == "missing-wait")
+    }
+
+    /// Takes as mistakes the reads of a run that watched only asynchronous copies.
+    pub fn add_mistakes(&mut self, watched: Regions) {
+        let line = |reader: &'_ String| Some(reader.clone()).filter(|reader| !reader.is_empty());
+        self.mistakes
+            .extend(watched.reads.iter().map(|(copy, reader)| copy.describe(line(reader).as_deref())).unique());
+    }
+
+    /// Another region may have changed the same variable since, so its read is the next best.
+    pub fn reader_of(&self, culprit: &Suspect) -> Option<&str> {
+        let is_related = |(read, reader): &&(Suspect, String)| {
+            read.kind == culprit.kind && read.variable == culprit.variable && !reader.is_empty()
+        };
+        let (_, reader) = self.reads.iter().filter(is_related).min_by_key(|(read, _)| read != culprit)?;
+        Some(reader)
     }
 
     /// Indented lines for a verdict's details.
@@ -104,10 +164,15 @@ impl Regions {
             ));
         }
         for (place, reasons) in &self.not_compared {
-            let reasons = reasons.iter().map(|(why, count)| (why, counted(*count as usize, "execution")));
+            let reasons = reasons.iter().filter(|(why, _)| !is_for_time(why));
+            let reasons = reasons.map(|(why, count)| (why, counted(*count as usize, "execution")));
             lines.extend(reasons.map(|(why, executions)| format!("{place}: not compared in {executions}: {why}")));
         }
-        lines.iter().chain(&self.warnings).map(|line| format!("  {line}\n")).collect()
+        if let count @ 1.. = self.passed_over() {
+            let executions = counted(count as usize, "execution");
+            lines.push(format!("{executions} passed over to save time; `--every-execution` compares all"));
+        }
+        indented(lines.iter().chain(&self.warnings))
     }
 
     /// Suspects whose repair makes the program right, none of which can be left out. Empty if there are no such.

@@ -2,6 +2,7 @@
 
 mod borrowing;
 
+use crate::driver::build::target::Tuning;
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::build::{self, Builder, Job};
 use crate::driver::failure::{Failure, Result};
@@ -53,6 +54,7 @@ struct Call<'a> {
     arguments: &'a Arguments,
     compiler: Tool,
     line: CommandLine,
+    tuning: Tuning,
     toolchain: OnceCell<Toolchain>,
 }
 
@@ -65,9 +67,14 @@ pub fn run(arguments: &Arguments) -> Result<u8> {
     };
     // Neither side may fuse multiply-adds, or their results could differ by any amount.
     let words = words.iter().cloned().chain(arguments.verify.then(|| "-ffp-contract=off".to_owned())).collect_vec();
-    let line = CommandLine::parse(&words, Path::new("."))?;
+    let mut line = CommandLine::parse(&words, Path::new("."))?;
+    let tuning = arguments.generation.tuning(&line);
+    if arguments.verify && !line.flags().any(|flag| flag.starts_with(&["-g"])) {
+        // Line tables let the runtime name the host's statements.
+        line.arguments.push(Argument::Flag(Flag::plain("-g1")));
+    }
     selection::refuse_unhonoured(&line)?;
-    Call { arguments, compiler, line, toolchain: OnceCell::new() }.run().map(|()| 0)
+    Call { arguments, compiler, line, tuning, toolchain: OnceCell::new() }.run().map(|()| 0)
 }
 
 /// Replaces this process, so it returns only on failure.
@@ -216,8 +223,7 @@ impl Call<'_> {
         }
         let generation = &self.arguments.generation;
         let target = generation.target()?.map_or_else(toolchain::installed_gpu_target, Ok)?;
-        let mut toolchain =
-            Toolchain::new(target, generation.tuning(&self.line), &generation.arch, generation.extra_kernel_flags()?)?;
+        let mut toolchain = Toolchain::new(target, self.tuning, &generation.arch, generation.extra_kernel_flags()?)?;
         for capability in toolchain.prefer_capabilities(&self.line.requests.capabilities) {
             eprintln!(
                 "accport: this nvcc cannot build for cc{capability}; building for {}",
@@ -293,6 +299,9 @@ impl Call<'_> {
         } else {
             self.toolchain()?.link_words(fortran.as_ref(), shared_cuda)?
         };
+        if self.arguments.verify && !self.line.has(&["-r", "-shared"]) {
+            libraries.push(toolchain::WATCH_ALLOCATIONS.to_owned());
+        }
         if self.line.has(&["-fopenmp"]) {
             libraries.extend(self.compiler.openmp_link_flag(self.line.has(&["-static"])).map(str::to_owned));
         }

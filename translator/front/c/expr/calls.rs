@@ -66,8 +66,7 @@ impl Lowerer<'_> {
                 return self.generic_call(&candidates, &arguments[candidates.len()..], place);
             }
             ("omp_is_initial_device", []) if self.frame.on_device => {
-                self.unit.has_device_variants = true;
-                return Ok(Expr::int(0, Type::INT, place));
+                return Ok(Expr::is_on_host(place).convert(&Type::INT));
             }
             ("__tg_promote", [value]) => {
                 return self.value(value).map(|value| cast(value.clone(), &library::fractional(&value)));

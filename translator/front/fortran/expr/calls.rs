@@ -102,8 +102,7 @@ impl<'a> Lowering<'a> {
     fn invoke(&mut self, name: Text<'a>, actuals: Lowered<Vec<Actual<'a>>>, text: Text<'a>) -> Lowered<Option<Value>> {
         let lower = name.lower();
         if lower == "omp_is_initial_device" && !self.is_for_host {
-            self.unit.has_device_variants = true;
-            return Ok(Some(crate::ir::Expr::int(0, crate::ir::Type::Bool, &text.place()).into()));
+            return Ok(Some(crate::ir::Expr::is_on_host(&text.place()).into()));
         }
         let is_ours = lower == "acc_on_device";
         let is_generic = !self.names.find(self.scope, Space::Generic, &lower).homes.is_empty();
