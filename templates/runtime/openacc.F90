@@ -429,17 +429,6 @@ module accel_lib
   implicit none
   external :: acc_set_device
   integer, external :: acc_get_device
-  integer, parameter, private :: bytes = selected_int_kind(18)
-contains
-  integer(bytes) function acc_get_memory()
-    acc_get_memory = acc_get_property(acc_get_device_num(acc_device_not_host), &
-                                      acc_device_not_host, acc_property_memory)
-  end function
-
-  integer(bytes) function acc_get_free_memory()
-    acc_get_free_memory = acc_get_property(acc_get_device_num(acc_device_not_host), &
-                                           acc_device_not_host, acc_property_free_memory)
-  end function
 end module
 
 subroutine acc_set_device(dev_type)
