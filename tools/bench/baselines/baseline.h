@@ -17,18 +17,21 @@ inline void check(cudaError_t status) {
 
 inline unsigned blocks_for(long count, int per_block = threads) { return unsigned((count + per_block - 1) / per_block); }
 
-inline double* allocate(long count) {
-  double* device;
-  check(cudaMalloc(&device, count * sizeof(double)));
+template <class T = double>
+T* allocate(long count) {
+  T* device;
+  check(cudaMalloc(&device, count * sizeof(T)));
   return device;
 }
 
-inline void copy(double* to, const double* from, long count) {
-  check(cudaMemcpy(to, from, count * sizeof(double), cudaMemcpyDefault));
+template <class T>
+void copy(T* to, const T* from, long count) {
+  check(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyDefault));
 }
 
-inline double* to_device(const std::vector<double>& host) {
-  double* device = allocate(host.size());
+template <class T>
+T* to_device(const std::vector<T>& host) {
+  T* device = allocate<T>(host.size());
   copy(device, host.data(), host.size());
   return device;
 }
