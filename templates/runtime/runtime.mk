@@ -50,12 +50,12 @@ ACCPORT_OPTIMIZE ?= -O3
 ACCPORT_COMPILE = $(HIPCC) -x hip -std=c++17 $(ACCPORT_OPTIMIZE) -DACCPORT_HIP -I$(ACCPORT_RUNTIME) \
   -fPIC $(addprefix --offload-arch=,$(ACCPORT_ARCH))
 ACCPORT_LIBS = $(foreach folder,$(call accport_folder,$(call accport_root,$(HIPCC)),libamdhip64.so),\
-  -L$(folder) -Wl$(accport_comma)-rpath$(accport_comma)$(folder)) -lamdhip64 -lstdc++ -lm -lpthread
+  -L$(folder) -Wl$(accport_comma)-rpath$(accport_comma)$(folder)) -lamdhip64 -lstdc++ -lm -ldl -lpthread
 else ifeq ($(ACCPORT_TARGET),cpu)
 ACCPORT_OPTIMIZE ?= -O2
 ACCPORT_COMPILE = $(CXX) -x c++ -std=c++17 $(ACCPORT_OPTIMIZE) -DACCPORT_CPU -I$(ACCPORT_RUNTIME) \
   -fPIC -fno-lto -fno-exceptions -fno-strict-aliasing
-ACCPORT_LIBS = -lstdc++ -lm -lpthread
+ACCPORT_LIBS = -lstdc++ -lm -ldl -lpthread
 else
 $(error ACCPORT_TARGET is '$(ACCPORT_TARGET)'; it must be cuda, hip or cpu)
 endif

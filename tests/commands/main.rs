@@ -6,6 +6,7 @@ mod diff;
 mod host_files;
 mod limits;
 mod mistakes;
+mod optimisations;
 mod output_files;
 mod regions;
 mod snapshots;

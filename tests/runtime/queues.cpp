@@ -1,7 +1,15 @@
 // Checks asynchronous work, the reuse of memory, and several host threads.
 #include <pthread.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <chrono>
 
 #include "check.h"
+#include "src/clocks.h"
+#include "src/selection.h"
 
 namespace accport::generated {
 namespace {
@@ -84,6 +92,35 @@ void host_threads_share_a_device() {
   CHECK(!acc_is_present(shared.data, 800));
 }
 
+// Another thread stands in for a kernel that has been left running.
+void clocks_wait_for_kernels() {
+  static volatile unsigned long done;
+  static timespec precise;
+  static timeval coarse;
+  static rusage usage;
+  void (*const clocks[])() = {
+      [] { clock_gettime(CLOCK_MONOTONIC, &precise); }, [] { gettimeofday(&coarse, nullptr); },
+      [] { CHECK(clock() >= 0); }, [] { getrusage(RUSAGE_SELF, &usage); },
+      [] { CHECK(std::chrono::system_clock::now().time_since_epoch().count() > 0); }};
+  const auto work = [](void*) -> void* {
+    usleep(10000);
+    done = 1;
+    return nullptr;
+  };
+  CHECK(runtime::clocks_can_wait());
+  for (const auto read_clock : clocks) {
+    done = 0;
+    pthread_t kernel;
+    runtime::wait_at_next_clock(runtime::current_device(), &done, 1);
+    CHECK(pthread_create(&kernel, nullptr, work, nullptr) == 0);
+    read_clock();
+    CHECK(done == 1);
+    pthread_join(kernel, nullptr);
+  }
+  CHECK(precise.tv_sec + precise.tv_nsec > 0 && labs(coarse.tv_sec - time(nullptr)) < 1000 &&
+        usage.ru_maxrss > 0);
+}
+
 }  // namespace
 
 void test_queues() {
@@ -91,6 +128,7 @@ void test_queues() {
   a_wait_delivers_what_its_queue_waited_for();
   finish_copies_needs_no_wait();
   memory_is_reused_only_when_safe();
+  clocks_wait_for_kernels();
 }
 
 void test_threads() { host_threads_share_a_device(); }

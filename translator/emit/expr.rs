@@ -365,13 +365,17 @@ impl Printer<'_, '_> {
     fn intrinsic(&mut self, name: &str, arguments: &[Expr], ty: &Type) -> String {
         match name {
             "many" => name.to_owned(),
-            "disjoint" => {
+            "disjoint" | "elements_behind" => {
                 let arrays: Vec<String> =
                     arguments.iter().filter_map(Expr::as_variable).map(|array| self.data_of(array)).collect();
-                format!("region.disjoint({})", arrays.join(", "))
+                format!("region.{name}({})", arrays.join(", "))
             }
             _ if name.ends_with("::identity") => format!("{name}<{}>()", self.type_name(ty)),
-            "trips" | "tiles_pay" | "below" | "above" | "final_index" | "last_index" => {
+            "prefetch" => {
+                self.file.headers.insert("prefetch.h");
+                format!("{name}({})", self.list(arguments, Self::expr))
+            }
+            "trips" | "tiles_pay" | "looks_ahead" | "below" | "above" | "final_index" | "last_index" => {
                 format!("{name}({})", self.list(arguments, Self::integer))
             }
             _ => {

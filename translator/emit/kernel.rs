@@ -88,7 +88,8 @@ impl Printer<'_, '_> {
             }
             Role::Scratch { layout, .. } => {
                 let name = beside("scratch");
-                let owner = if *layout == ScratchLayout::Team { "Team" } else { "Thread" };
+                let owner =
+                    if matches!(layout, ScratchLayout::Team | ScratchLayout::CachedTeam) { "Team" } else { "Thread" };
                 frame.add(&format!("{owner}Scratch<{}>", self.type_name(ty.element())), &name);
                 self.scratch.insert(*symbol, name);
             }

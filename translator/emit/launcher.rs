@@ -42,7 +42,11 @@ impl<'a> Printer<'a, '_> {
             let pointer = self.value_of(symbol);
             self.line(format!("region.return_pointer({}, {pointer});", handle(variable)));
         }
-        self.line(if launcher.awaited_later { "region.leave_running();" } else { "region.leave();" });
+        self.line(match launcher.awaited {
+            Awaited::AtOnce => "region.leave();",
+            Awaited::UnlessBrief => "region.leave_running_if_brief();",
+            Awaited::Later => "region.leave_running();",
+        });
         comparison.iter().for_each(|name| self.line(format!("{name}.lend_to_statements();")));
     }
 
@@ -241,14 +245,17 @@ impl<'a> Printer<'a, '_> {
             Launch::OneThread => return "one_thread()".to_owned(),
             Launch::Tiles { trips, .. } => return format!("tiles({})", self.list(trips, Self::integer)),
             Launch::Gangs(count) => return format!("teams({0}, 1).exactly({0})", self.integer(count)),
-            Launch::Grid { trips, points: points @ 2.., .. } => {
+            Launch::Strips { trips, .. } => return format!("strips({})", self.integer(trips)),
+            Launch::Grid { trips, block, points, hints, .. } => {
+                let block = match block {
+                    BlockShape::Rows => "",
+                    BlockShape::Reuse => ".with_reuse()",
+                    BlockShape::Crosswise => ".crosswise()",
+                };
+                let grid = format!("grid({}){block}", self.list(trips, Self::integer));
                 let along_x = if trips.len() > 1 { "1, " } else { "" };
-                return format!("with_points(grid({}), {along_x}{points})", self.list(trips, Self::integer));
+                (if *points > 1 { format!("with_points({grid}, {along_x}{points})") } else { grid }, hints)
             }
-            Launch::Grid { trips, reuse, hints, .. } => (
-                format!("grid({}){}", self.list(trips, Self::integer), if *reuse { ".with_reuse()" } else { "" }),
-                hints,
-            ),
             Launch::Teams { outer, inner, prefer_outer, hints } => {
                 let preference = if *prefer_outer { ".prefer_outer()" } else { "" };
                 (format!("teams({}, {}){preference}", self.integer(outer), self.integer(inner)), hints)
@@ -277,7 +284,11 @@ impl<'a> Printer<'a, '_> {
     fn launch_arguments(&mut self, Parameter { symbol, role }: &Parameter) -> Vec<String> {
         let ty = &self.unit.symbols[*symbol].ty;
         if let Role::Scratch { count, layout } = role {
-            let owner = if *layout == ScratchLayout::Team { "team" } else { "thread" };
+            let owner = match layout {
+                ScratchLayout::Team => "team",
+                ScratchLayout::CachedTeam => "cached_team",
+                _ => "thread",
+            };
             return vec![format!("{owner}_scratch<{}>({})", self.type_name(ty.element()), self.integer(count))];
         }
         let (name, form) = self.variable(*symbol);

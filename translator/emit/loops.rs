@@ -4,13 +4,18 @@ use super::expr::Binding;
 use super::kernel::is_template;
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Axis, Kernel, Launch, Spread, range_arguments};
+use crate::plan::{Axis, Kernel, Launch, Parameter, Role, Spread, group_size, range_arguments};
 
 impl Printer<'_, '_> {
     pub fn counted_loop(&mut self, counted: &Loop) {
         match self.kernel.and_then(|kernel| kernel.spread.get(&counted.id)) {
             Some(spread) => self.spread_loop(counted, *spread),
-            None => self.loop_in_order(counted),
+            None => match self.kernel.map(|kernel| &kernel.launch) {
+                Some(Launch::Strips { staging, .. }) if staging.inner == counted.id => {
+                    self.staged_loop(counted, staging)
+                }
+                _ => self.loop_in_order(counted),
+            },
         }
     }
 
@@ -29,6 +34,7 @@ impl Printer<'_, '_> {
             }
             Axis::Lanes => "across_lanes",
             Axis::Points => return self.several_points(outer, spread.depth),
+            Axis::Strips => return self.strip_loop(outer),
             Axis::Tiles => {
                 let Some(Launch::Tiles { tiling, .. }) = self.kernel.map(|kernel| &kernel.launch) else { return };
                 return self.tiled_loops(outer, tiling);
@@ -58,14 +64,23 @@ impl Printer<'_, '_> {
     }
 
     fn several_points(&mut self, outer: &Loop, depth: usize) {
-        let Some(kernel @ Kernel { launch: Launch::Grid { points, backward, .. }, .. }) = self.kernel else { return };
+        let Some(kernel @ Kernel { launch: Launch::Grid { points, in_groups, backward, .. }, .. }) = self.kernel else {
+            return;
+        };
+        let reduces =
+            |parameter: &Parameter| matches!(parameter.role, Role::Reduction(_) | Role::ArrayReduction { .. });
+        let sweep = match backward {
+            true => ", Sweep::backward",
+            false if kernel.parameters.iter().any(reduces) => ", Sweep::in_rounds",
+            false => "",
+        };
         // Without `__restrict__` points gain nothing, and one thread must take them in the source's order.
         let points = match (is_template(kernel), kernel.overlap_orders) {
             (true, _) => format!("disjoint ? {points} : 1"),
             (false, true) => "1".to_owned(),
             (false, false) => points.to_string(),
         };
-        self.each("each_point", &points, if *backward { ", Sweep::backward" } else { "" }, outer, depth);
+        self.each(if *in_groups { "each_group" } else { "each_point" }, &points, sweep, outer, depth);
     }
 
     /// Hands the body of one or two loops to a helper that runs `count` iterations at a time.
@@ -78,7 +93,13 @@ impl Printer<'_, '_> {
         let ranges: Vec<String> = loops.iter().map(|counted| format!("range({})", self.range(counted))).collect();
         let index = self.type_name(&self.unit.symbols[outer.index].ty);
         self.open_scope();
-        let indices: Vec<String> = loops.iter().map(|counted| self.declare_index(counted)).collect();
+        let mut indices: Vec<String> = loops.iter().map(|counted| self.declare_index(counted)).collect();
+        let known = self.evaluated.len();
+        if helper == "each_group" {
+            let size = self.local("points");
+            indices.push(format!("auto {size}"));
+            self.evaluated.push((group_size(&self.unit.symbols[outer.index].ty, &self.place), size));
+        }
         self.open_brace(&format!(
             "{helper}<{count}, {index}{sweep}>({}, [&]({})",
             ranges.join(", "),
@@ -87,10 +108,11 @@ impl Printer<'_, '_> {
         self.loops.push(OpenLoop { ids: vec![loops[0].id], next: Some("return".to_owned()), done: None });
         self.statements(&body);
         self.loops.pop();
+        self.evaluated.truncate(known);
         self.close_with("});");
     }
 
-    fn declare_index(&mut self, counted: &Loop) -> String {
+    pub fn declare_index(&mut self, counted: &Loop) -> String {
         let name = self.introduce(counted.index, Form::Plain);
         let unused = if self.read.contains(&counted.index) { "" } else { "[[maybe_unused]] " };
         format!("{unused}{}", self.declaration(&self.unit.symbols[counted.index].ty, &name))
@@ -180,7 +202,7 @@ impl Printer<'_, '_> {
     }
 
     /// Prints the body of a loop whose head is open, and closes it.
-    fn loop_body(&mut self, ids: Vec<LoopId>, body: &[Stmt], step: &[Stmt]) {
+    pub fn loop_body(&mut self, ids: Vec<LoopId>, body: &[Stmt], step: &[Stmt]) {
         let place = self.place.clone();
         let is_cycle = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Cycle(id) if ids.contains(id));
         let is_exit = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Exit(id) if ids.contains(id));

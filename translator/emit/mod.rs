@@ -12,6 +12,7 @@ mod loops;
 mod printer;
 mod routine;
 mod stmt;
+mod strips;
 mod subscripts;
 mod tiles;
 mod types;

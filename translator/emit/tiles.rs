@@ -3,6 +3,7 @@
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
 use crate::plan::{Operand, Tiling};
+use std::collections::BTreeSet;
 
 impl Printer<'_, '_> {
     /// `outer` holds the other parallel loop and nothing else.
@@ -22,9 +23,10 @@ impl Printer<'_, '_> {
             |operand: &&Operand| matches!(operand.element.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
         let widest = tiling.operands.iter().find(|operand| !is_narrow(operand)).unwrap_or(&tiling.operands[0]);
         let widest = self.type_name(&widest.element.ty);
+        let order = if tiling.grows { ", Sweep::backward" } else { "" };
         self.open_scope();
         let (patch, at) = (self.local("patch"), self.local("at"));
-        self.open_brace(&format!("for (auto {patch} : patches<{widest}>(range({x}), range({y})))"));
+        self.open_brace(&format!("for (auto {patch} : patches<{widest}{order}>(range({x}), range({y})))"));
         for &symbol in &tiling.held {
             let Symbol { name, ty, .. } = &self.unit.symbols[symbol];
             let (name, ty) = (self.local(name), self.type_name(ty));
@@ -52,7 +54,9 @@ impl Printer<'_, '_> {
         self.evaluated.extend(
             tiling.operands.iter().zip(&operands).map(|(o, name)| (o.element.clone(), format!("{name}({at})"))),
         );
-        let head = format!("{patch}.sweep(range({}), ", self.range(inner));
+        let steps =
+            if tiling.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
+        let head = format!("{patch}.sweep({steps}, ");
         self.per_point(&head, &at, &indices, &inner.body, (inner.id, "return"));
         self.close_with(&format!("}}, {});", operands.join(", ")));
         self.evaluated.truncate(known);
@@ -72,13 +76,7 @@ impl Printer<'_, '_> {
         body: &[Stmt],
         cycle: (LoopId, &'static str),
     ) {
-        let mut bare = body.to_vec();
-        rewrite_exprs(&mut bare, &mut |expr| {
-            if self.evaluated.iter().any(|(known, _)| known == expr) {
-                expr.kind = ExprKind::Absent;
-            }
-        });
-        let named = self.unit.named(&bare);
+        let named = self.named_in_print(body);
         let unused = if body.is_empty() { "[[maybe_unused]] " } else { "" };
         self.open(&format!("{head}[&]({unused}const Point& {at})"));
         for (index, field) in indices.iter().filter(|(index, _)| named.contains(index)) {
@@ -90,9 +88,35 @@ impl Printer<'_, '_> {
         self.loops.pop();
     }
 
-    fn index_parameter(&mut self, index: SymbolId) -> String {
+    /// The variables that `body` names outside the expressions that are already evaluated.
+    pub fn named_in_print(&self, body: &[Stmt]) -> BTreeSet<SymbolId> {
+        fn blank(expr: &mut Expr, evaluated: &[(Expr, String)]) {
+            match evaluated.iter().any(|(known, _)| known == expr) {
+                true => expr.kind = ExprKind::Absent,
+                false => expr.operands_mut().into_iter().for_each(|operand| blank(operand, evaluated)),
+            }
+        }
+        let mut bare = body.to_vec();
+        walk_mut(&mut bare, &mut |stmt| stmt.parts_mut().0.into_iter().for_each(|expr| blank(expr, &self.evaluated)));
+        self.unit.named(&bare)
+    }
+
+    pub fn index_parameter(&mut self, index: SymbolId) -> String {
         let name = self.introduce(index, Form::Plain);
         self.declaration(&self.unit.symbols[index].ty, &name)
+    }
+
+    /// Declares the function that gives a point's range of the inner loop, and returns its name.
+    fn own_steps(&mut self, inner: &Loop, tiling: &Tiling) -> String {
+        let name = self.local(&format!("{}_range", self.unit.symbols[inner.index].name));
+        self.open_scope();
+        let is_used = |index: SymbolId| inner.start.mentions(index) || inner.limit.mentions(index);
+        let [x, y] = [tiling.x, tiling.y]
+            .map(|index| if is_used(index) { self.index_parameter(index) } else { "long".to_owned() });
+        let range = self.range(inner);
+        self.end_scope();
+        self.line(format!("const auto {name} = [&]({x}, {y}) {{ return range({range}); }};"));
+        name
     }
 
     fn staged(

@@ -1,5 +1,6 @@
 //! Lowers the clean text of a file to the IR.
 
+mod annotations;
 pub mod c;
 mod counters;
 mod depth;
@@ -65,5 +66,6 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
     globals::pass_as_arguments(&mut unit);
     members::lift(&mut unit);
     counters::compute_from_indices(&mut unit);
+    annotations::annotate_regions(source, device, &mut unit);
     (unit, found)
 }

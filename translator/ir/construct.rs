@@ -148,6 +148,10 @@ pub struct Region {
     pub reductions: Vec<Reduction>,
     /// Holds each outside variable and constant that the region or its routines use, if glue can name it.
     pub host_names: BTreeMap<SymbolId, HostName>,
+    /// The names of the arrays in its `cache` directives.
+    pub cached: Vec<(String, Place)>,
+    /// Whether only blanks and comments stand between the procedure's previous construct, a region too, and this one.
+    pub follows_region: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -165,7 +169,7 @@ pub struct HostValue {
     pub place: Place,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Queue {
     Default,
     Numbered(String),

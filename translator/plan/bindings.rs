@@ -57,7 +57,7 @@ pub fn bind(
         bindings.push(kind.map(|kind| Binding { symbol, text: binder.planner.spelling(symbol), kind, returned_to }));
     }
     let bindings: Vec<Binding> = bindings.into_iter().flatten().collect();
-    let comparison = binder.planner.compares.then(|| comparison::plan(&mut binder, &bindings, kernels));
+    let comparison = binder.planner.options.compares.then(|| comparison::plan(&mut binder, &bindings, kernels));
     (bindings, comparison)
 }
 

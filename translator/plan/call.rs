@@ -45,6 +45,8 @@ pub struct Glue {
     pub call: Option<HostCall>,
     /// The call that ends a data construct, or that follows the statements of a region that is compared.
     pub end: Option<HostCall>,
+    /// How many of the regions that follow have become part of this one. They have no glue of their own.
+    pub joined: usize,
     /// The constants whose values the kernels hold, by their names at the construct.
     pub constants: Vec<(HostName, SymbolId)>,
 }

@@ -1,7 +1,7 @@
 //! Says what was decided for each region, in the words that `explain` prints.
 
 use super::planner::Planner;
-use super::{Axis, Holding, Kernel, Launch, Launcher, Lookup, Start, Topic, nest};
+use super::{Awaited, Axis, BlockShape, Holding, Kernel, Launch, Launcher, Lookup, Start, Topic, cache, nest};
 use crate::analysis::{Order, Sharing};
 use crate::ir::*;
 use itertools::Itertools;
@@ -9,8 +9,13 @@ use std::collections::BTreeMap;
 
 pub fn region(planner: &mut Planner, launcher: &Launcher) {
     data(planner, launcher);
-    if launcher.awaited_later {
-        let text = "unless it copies data, the host goes on meanwhile: it waits again before any call";
+    cache::explain(planner, &launcher.kernels);
+    let going_on = match launcher.awaited {
+        Awaited::AtOnce => None,
+        Awaited::UnlessBrief => Some("if it is brief and copies no data, the host goes on meanwhile: its clocks wait"),
+        Awaited::Later => Some("unless it copies data, the host goes on meanwhile: it waits again before any call"),
+    };
+    if let Some(text) = going_on {
         planner.remark(Topic::Data, &planner.construct.place, text.to_owned());
     }
     let mut spread = BTreeMap::new();
@@ -55,7 +60,7 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &
     let order = planner.loops.get(&counted.id).map(|facts| &facts.order);
     if let Some(axis) = spread.get(&counted.id) {
         let across = match axis {
-            Axis::X => "adjacent threads (x)",
+            Axis::X | Axis::Strips => "adjacent threads (x)",
             Axis::Y => "the grid (y)",
             Axis::Z => "the grid (z)",
             Axis::Points
@@ -94,7 +99,9 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &
 fn shape(planner: &Planner, kernel: &Kernel) -> String {
     let mut text = match &kernel.launch {
         Launch::OneThread | Launch::Gangs(_) => "",
-        Launch::Grid { reuse: true, .. } => "; squarish blocks of up to 256 threads, which share operands",
+        Launch::Strips { .. } => "; 128 points a block, chosen at launch if the nest is large enough",
+        Launch::Grid { block: BlockShape::Crosswise, .. } => "; square blocks, as some array is stride-1 along y",
+        Launch::Grid { block: BlockShape::Reuse, .. } => "; squarish blocks of up to 256 threads, which share operands",
         Launch::Grid { .. } => "; blocks of up to 256 threads, shaped by the trip counts",
         Launch::Tiles { .. } => "; 64 x 64 points a block, chosen at launch if the nest is large enough",
         Launch::Teams { .. } => "; teams of 1 to 256 threads, sized by the trip counts",

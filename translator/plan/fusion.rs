@@ -1,23 +1,46 @@
-//! Joins adjacent nests that run over the same points and pass values only within a point.
+//! Joins adjacent nests that run over nearly the same points and pass values only within a point.
 //!
 //! The C++ compiler then forwards what the first stores to the second, and loads shared operands once.
 
-use super::planner::{Planner, is_comment};
-use super::{Topic, jumps, nest};
-use crate::analysis::{Effects, Order, Stride, may_overlap, stride};
+use super::elements::{self, split_offset};
+use super::planner::{Planner, is_comment, when};
+use super::{Topic, jumps, nest, overlap};
+use crate::analysis::{Effects, Order, Stride, stride};
 use crate::ir::*;
 use std::collections::BTreeMap;
 
 /// Beyond this many arrays, a kernel loses more to registers than it gains.
 const MOST_ARRAYS: usize = 16;
+/// How far the bounds of two nests may differ.
+const WIDEST_RIM: i128 = 8;
 
-pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Stmt> {
-    let mut out: Vec<Stmt> = Vec::new();
+/// A statement, which may be several nests in one.
+pub struct Fused {
+    pub stmt: Stmt,
+    /// Those nests, which must run instead if their arrays overlap. Empty if they cannot overlap.
+    pub parts: Vec<Stmt>,
+}
+
+pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Fused> {
+    let mut out: Vec<Fused> = Vec::new();
     for stmt in body {
-        let previous = out.iter().rposition(|stmt| !is_comment(stmt));
-        match previous.and_then(|at| Some((at, fuse(planner, &out[at], &out[at + 1..], &stmt)?))) {
-            Some((at, fused)) => drop(out.splice(at.., [fused])),
-            None => out.push(stmt),
+        let previous = out.iter().rposition(|other| !is_comment(&other.stmt));
+        let comments: Vec<Stmt> =
+            out[previous.map_or(0, |at| at + 1)..].iter().map(|other| other.stmt.clone()).collect();
+        match previous.and_then(|at| Some((at, fuse(planner, &out[at].stmt, &comments, &stmt)?))) {
+            Some((at, fused)) => {
+                let earlier = out
+                    .drain(at..)
+                    .flat_map(|other| if other.parts.is_empty() { vec![other.stmt] } else { other.parts });
+                let parts = earlier.chain([stmt]).collect();
+                out.push(Fused { stmt: fused, parts });
+            }
+            None => out.push(Fused { stmt, parts: Vec::new() }),
+        }
+    }
+    for Fused { stmt, parts } in out.iter_mut().filter(|fused| !fused.parts.is_empty()) {
+        if overlap::tests(planner, stmt).is_empty() {
+            parts.clear();
         }
     }
     out
@@ -28,14 +51,15 @@ fn simple_nest<'a>(planner: &mut Planner, stmt: &'a Stmt) -> Option<Vec<&'a Loop
     let chain: Vec<&Loop> = std::iter::successors(stmt.as_loop(), |counted| nest::tight_inner(counted)).collect();
     let is_loop = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While { .. } | StmtKind::Atomic(_));
     let body = &chain.last()?.body;
+    let is_second_name = |symbol: &SymbolId| planner.aliases.contains(symbol) || planner.is_set_pointer(*symbol);
     let is_plain = !any_stmt(body, &is_loop)
         && called_in(body).is_empty()
+        && !planner.unit.named(body).iter().any(is_second_name)
         && !super::uses::follows_stored_pointers(planner.unit, body);
     let is_simple = |counted: &&Loop| {
         nest::can_spread(planner, counted) && {
             let facts = &planner.loops[&counted.id];
-            let assumes = matches!(&facts.order, Order::Proved { if_disjoint } if !if_disjoint.is_empty());
-            !assumes && facts.last_values.is_empty() && facts.first_values.is_empty() && facts.shared_scalars.is_empty()
+            facts.last_values.is_empty() && facts.first_values.is_empty() && facts.shared_scalars.is_empty()
         }
     };
     (is_plain && chain.iter().all(is_simple)).then_some(chain)
@@ -44,48 +68,99 @@ fn simple_nest<'a>(planner: &mut Planner, stmt: &'a Stmt) -> Option<Vec<&'a Loop
 fn fuse(planner: &mut Planner, first: &Stmt, between: &[Stmt], second: &Stmt) -> Option<Stmt> {
     let (ours, theirs) = (simple_nest(planner, first)?, simple_nest(planner, second)?);
     let (early, late) = (planner.effects_of(first), planner.effects_of(second));
-    let same_range = |(a, b): (&&Loop, &&Loop)| {
-        let bounds = [(&a.start, &b.start), (&a.limit, &b.limit), (&a.step, &b.step)];
-        let is_fixed = |bound: &Expr| {
-            planner.host_can_evaluate(bound)
-                && !ours.iter().any(|l| bound.mentions(l.index))
-                && bound.named().is_disjoint(&early.values_written)
-        };
+    let pairs = || ours.iter().copied().zip(theirs.iter().copied());
+    let is_fixed = |bound: &Expr| {
+        planner.host_can_evaluate(bound)
+            && !ours.iter().chain(&theirs).any(|counted| bound.mentions(counted.index))
+            && bound.named().is_disjoint(&early.values_written)
+    };
+    let can_join = |(a, b): (&Loop, &Loop)| {
         let renames_safely = a.index == b.index || !planner.unit.named(std::slice::from_ref(second)).contains(&a.index);
         let same_type = planner.unit.symbols[a.index].ty == planner.unit.symbols[b.index].ty;
-        a.end == b.end && same_type && renames_safely && bounds.iter().all(|(a, b)| a == b && is_fixed(a))
+        same_type && renames_safely && [a, b].iter().all(|l| [&l.start, &l.limit, &l.step].into_iter().all(is_fixed))
     };
-    if ours.len() != theirs.len() || !ours.iter().zip(&theirs).all(same_range) {
+    if ours.len() != theirs.len() || !pairs().all(can_join) {
         return None;
     }
+    let covering: Vec<Loop> = pairs().map(|(a, b)| covering(planner.unit, a, b)).collect::<Option<_>>()?;
     let renamed: BTreeMap<_, _> =
-        ours.iter().zip(&theirs).map(|(a, b)| (b.index, planner.unit.variable(a.index, &second.place))).collect();
+        pairs().map(|(a, b)| (b.index, planner.unit.variable(a.index, &second.place))).collect();
     let (mut head, mut tail) = (ours[ours.len() - 1].clone(), theirs[theirs.len() - 1].clone());
     if !declared_in(&tail.body).iter().all(|symbol| planner.unit.symbols[*symbol].ty.is_scalar()) {
         return None;
     }
     planner.unit.substitute(&mut tail.body, &renamed);
-    if !scalars_apart(planner, [ours[0], theirs[0]], [&early, &late])
-        || !stays_in_point(planner, &ours, [&head.body, &tail.body], [&early, &late])
-    {
+    let guards = [&ours, &theirs].map(|loops| guard(planner.unit, &covering, loops, &first.place));
+    let parts = [(&head, &early, &guards[0]), (&tail, &late, &guards[1])].map(|(counted, effects, guard)| Part {
+        body: elements::spelt_out(planner, &counted.body),
+        effects,
+        is_whole: guard.is_none(),
+    });
+    if !scalars_apart(planner, [ours[0], theirs[0]], [&early, &late]) || !stays_in_point(planner, &ours, &parts) {
         return None;
     }
     jumps::cycle_to_end(planner.unit, &mut head, &first.place);
     jumps::cycle_to_end(planner.unit, &mut tail, &second.place);
-    for (a, b) in ours.iter().zip(&theirs) {
-        let added = planner.loops[&b.id].clone();
-        let facts = planner.loops.get_mut(&a.id)?;
+    let guarded =
+        |(body, guard): (Vec<Stmt>, Option<Expr>)| guard.map_or(body.clone(), |guard| vec![when(guard, body)]);
+    let [first_guard, second_guard] = guards;
+    let body = [guarded((head.body, first_guard)), between.to_vec(), guarded((tail.body, second_guard))].concat();
+    let mut fused = vec![first.clone()];
+    for (depth, ((a, b), mut both)) in pairs().zip(covering).enumerate() {
+        both.id = planner.unit.new_loop();
+        let (mut facts, added) = (planner.loops[&a.id].clone(), planner.loops[&b.id].clone());
         facts.private.extend(added.private.into_iter().filter(|symbol| !renamed.contains_key(symbol)));
         facts.reductions.extend(added.reductions);
-        planner.fused.insert(b.id, a.id);
+        match (&mut facts.order, added.order) {
+            (Order::Proved { if_disjoint }, Order::Proved { if_disjoint: more }) => if_disjoint.extend(more),
+            (order, Order::Proved { if_disjoint }) if !if_disjoint.is_empty() => *order = Order::Proved { if_disjoint },
+            _ => {}
+        }
+        planner.loops.insert(both.id, facts);
+        planner.fused.values_mut().filter(|into| **into == a.id).for_each(|into| *into = both.id);
+        planner.fused.extend([(a.id, both.id), (b.id, both.id)]);
+        nest::edit_loop(&mut fused, a.id, &mut |stmt| {
+            let own = std::mem::take(stmt.parts_mut().1.swap_remove(0));
+            let body = if depth + 1 == ours.len() { body.clone() } else { own };
+            stmt.kind = StmtKind::Loop(Box::new(Loop { body, ..both.clone() }));
+            Default::default()
+        });
     }
     planner.remark(Topic::Kernel, &second.place, format!("fused with the nest at line {}", first.place.line));
-    let mut fused = vec![first.clone()];
-    nest::edit_loop(&mut fused, head.id, &mut |stmt| {
-        *stmt.parts_mut().1[0] = [&head.body, between, &tail.body].concat();
-        Default::default()
-    });
     fused.pop()
+}
+
+/// The head of a loop that has the iterations of both, if they differ by a few at most.
+fn covering(unit: &Unit, a: &Loop, b: &Loop) -> Option<Loop> {
+    let may_widen = a.step.constant(unit) == Some(1) && matches!(unit.symbols[a.index].ty, Type::Int(4 | 8));
+    let outermost = |ours: &Expr, theirs: &Expr, outward: i128| {
+        let ((base, offset), (other_base, other_offset)) = (split_offset(unit, ours), split_offset(unit, theirs));
+        let beyond = (other_offset - offset) * outward;
+        let is_near = may_widen
+            && matches!(ours.ty, Type::Int(_))
+            && ours.ty == theirs.ty
+            && base == other_base
+            && beyond.abs() <= WIDEST_RIM;
+        (ours == theirs || is_near).then(|| if beyond > 0 { theirs.clone() } else { ours.clone() })
+    };
+    let (start, limit) = (outermost(&a.start, &b.start, -1)?, outermost(&a.limit, &b.limit, 1)?);
+    (a.end == b.end && a.step == b.step).then(|| Loop { start, limit, body: Vec::new(), ..a.clone() })
+}
+
+/// The test that a point of the fused nest belongs to `own`. `None` if all do.
+fn guard(unit: &Unit, covering: &[Loop], own: &[&Loop], place: &Place) -> Option<Expr> {
+    let tests = covering.iter().zip(own).flat_map(|(all, own)| {
+        let within = if own.end == LoopEnd::Inclusive { BinaryOp::LessEqual } else { BinaryOp::Less };
+        let ends = [(&all.start, &own.start, BinaryOp::GreaterEqual), (&all.limit, &own.limit, within)];
+        ends.into_iter().filter(|(all, own, _)| split_offset(unit, all) != split_offset(unit, own)).map(
+            |(_, bound, op)| {
+                let index = unit.variable(all.index, place);
+                let ty = if index.ty == bound.ty { index.ty.clone() } else { Type::LONG };
+                Expr::binary(op, index.convert(&ty), bound.clone().convert(&ty))
+            },
+        )
+    });
+    tests.reduce(|all, test| Expr::binary(BinaryOp::And, all, test))
 }
 
 /// Whether each scalar that one nest writes and the other names is private to both.
@@ -100,47 +175,62 @@ fn scalars_apart(planner: &Planner, loops: [&Loop; 2], [early, late]: [&Effects;
         facts.reductions.iter().all(|r| r.target.as_variable().is_some() && r.target.ty.is_scalar())
             && own.all(|ty| ty.is_scalar() && !ty.is_pointer())
     };
-    let is_plain = |effects: &Effects| !effects.writes_unknown && !effects.has_output;
+    // A scalar in device memory may be an array's element, too.
+    let is_plain = |effects: &Effects| {
+        let mut scalars = effects.values_read.union(&effects.values_written);
+        !effects.writes_unknown
+            && !effects.has_output
+            && scalars.all(|symbol| planner.is_value(*symbol) || planner.is_fixed(*symbol))
+    };
     is_plain(early)
         && is_plain(late)
         && loops.iter().all(|l| only_scalars(l) && shared.iter().all(|symbol| is_own(l, symbol)))
 }
 
+/// The body of one of two nests, in terms of the first one's indices.
+struct Part<'a> {
+    body: Vec<Stmt>,
+    effects: &'a Effects,
+    /// Whether it runs at every point of the fused nest.
+    is_whole: bool,
+}
+
 /// Whether the nests share an array, and reach each that either writes only at one element for each point.
-fn stays_in_point(planner: &Planner, loops: &[&Loop], bodies: [&Vec<Stmt>; 2], [early, late]: [&Effects; 2]) -> bool {
+fn stays_in_point(planner: &Planner, loops: &[&Loop], parts: &[Part; 2]) -> bool {
     let unit = &*planner.unit;
-    let [ours, theirs] = [early, late].map(|effects| &effects.contents_read | &effects.contents_written);
-    let written = &early.contents_written | &late.contents_written;
-    let local = &(&early.values_written | &late.values_written) | &(&declared_in(bodies[0]) | &declared_in(bodies[1]));
-    let varying: Vec<SymbolId> = local.into_iter().filter(|symbol| loops.iter().all(|l| l.index != *symbol)).collect();
-    let may_collide = |a: &SymbolId, b: &SymbolId| {
-        a != b && (written.contains(a) || written.contains(b)) && may_overlap(unit, *a, *b)
-    };
+    let [ours, theirs] = parts.each_ref().map(|part| &part.effects.contents_read | &part.effects.contents_written);
+    let written = &parts[0].effects.contents_written | &parts[1].effects.contents_written;
+    let local = parts.iter().flat_map(|part| &part.effects.values_written | &declared_in(&part.body));
+    let varying: Vec<SymbolId> = local.filter(|symbol| loops.iter().all(|l| l.index != *symbol)).collect();
     let one_element = |array: &SymbolId| {
         let mut elements: Vec<&Expr> = Vec::new();
-        for body in bodies {
-            walk_exprs(body, &mut |expr| {
+        for part in parts {
+            walk_exprs(&part.body, &mut |expr| {
                 let is_element =
                     expr.ty.indexed().is_none() && expr.access().is_some_and(|access| access.symbol == *array);
                 elements.extend(Some(expr).filter(|expr| is_element && !elements.contains(expr)));
             });
         }
         let [element] = elements[..] else { return false };
-        let path = element.access().map(|access| access.path).unwrap_or_default();
-        let subscripts: Vec<&Expr> =
-            path.iter().flat_map(|step| if let Step::Index(list) = step { *list } else { &[] }).collect();
+        let subscripts = elements::subscripts(element);
         let tells_apart = |counted: &&Loop| {
             let only_own =
                 |subscript: &Expr| loops.iter().all(|other| other.id == counted.id || !subscript.mentions(other.index));
             subscripts.iter().any(|s| only_own(s) && matches!(stride(unit, s, counted.index), Stride::Constant(_)))
         };
+        // Independent iterations that all store to `a[j*n + i]` must store to different elements.
+        let always_stores = |part: &Part| {
+            let is_the_store = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target == element);
+            part.is_whole && !any_stmt(&part.body, &elements::is_jump) && part.body.iter().any(is_the_store)
+        };
+        let moves_with = |counted: &&Loop| {
+            subscripts.iter().any(|s| matches!(stride(unit, s, counted.index), Stride::Constant(_) | Stride::Symbolic))
+        };
         let is_fixed =
             |subscript: &&Expr| planner.host_can_evaluate(subscript) && !varying.iter().any(|v| subscript.mentions(*v));
-        subscripts.iter().all(is_fixed) && loops.iter().all(tells_apart)
+        subscripts.iter().all(is_fixed)
+            && (loops.iter().all(tells_apart) || (loops.iter().all(moves_with) && parts.iter().any(always_stores)))
     };
     let common = &ours & &theirs;
-    !common.is_empty()
-        && (&ours | &theirs).len() <= MOST_ARRAYS
-        && !ours.iter().any(|a| theirs.iter().any(|b| may_collide(a, b)))
-        && common.intersection(&written).all(one_element)
+    !common.is_empty() && (&ours | &theirs).len() <= MOST_ARRAYS && common.intersection(&written).all(one_element)
 }

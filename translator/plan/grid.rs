@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Axis, Hints, Launch, Optimisation, Schedule, Spread, locality, nest, points, private, reductions, trips};
+use super::{Axis, BlockShape, Hints, Launch, Schedule, Spread, locality, nest, private, reductions, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::ops::Range;
@@ -23,18 +23,27 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, chain: &[&Loop], inner: &
     let shared_along = |loops: &Range<usize>| {
         touches.iter().any(|touch| touch.in_inner_loop && !touch.varies_with(chain[loops.start].index))
     };
-    let reuse = axes.len() > 1 && axes[..2].iter().all(shared_along);
+    let block = match &axes[..] {
+        [x, y, ..] if shared_along(x) && shared_along(y) => BlockShape::Reuse,
+        [x, y, ..] if locality::crosses(planner.unit, &touches, chain[x.start].index, chain[y.start].index) => {
+            BlockShape::Crosswise
+        }
+        _ => BlockShape::Rows,
+    };
     let leading: Vec<&Loop> = axes.iter().map(|loops| chain[loops.start]).collect();
-    piece.launch = Launch::Grid { trips: counts, reuse, points: 1, backward: false, hints: hints(planner, &leading) };
+    piece.launch = Launch::Grid {
+        trips: counts,
+        block,
+        points: 1,
+        in_groups: false,
+        backward: false,
+        hints: hints(planner, &leading),
+    };
 
     let spread: Vec<&Loop> =
         (0..chain.len()).filter(|depth| axes.iter().any(|l| l.contains(depth))).map(|depth| chain[depth]).collect();
     private::privatise_nest(planner, piece, &spread, true);
     reductions::combine_over_kernel(planner, piece, chain[0]);
-    if planner.applies(Optimisation::Points) {
-        points::apply(planner, piece);
-        points::unroll_inner(planner, piece);
-    }
 }
 
 /// The accesses of the innermost body, those to private arrays aside.
@@ -55,6 +64,10 @@ pub fn touches(planner: &Planner, chain: &[&Loop]) -> Vec<locality::Touch> {
             counted.body.iter().filter(|stmt| matches!(stmt.kind, StmtKind::Block(_))).flat_map(|stmt| stmt.parts().1);
         body.extend(counted.body.iter().chain(in_blocks.flatten()).filter(|stmt| is_naming(stmt)).cloned());
     }
+    let head = |counted: &&Loop| {
+        Stmt::new(StmtKind::Loop(Box::new(Loop { body: Vec::new(), ..(*counted).clone() })), &counted.start.place)
+    };
+    body.extend(chain[1..].iter().filter(|counted| counted.start.constant(planner.unit).is_none()).map(head));
     body.extend(chain[chain.len() - 1].body.iter().cloned());
     locality::touches(planner.unit, &body, &is_private)
 }
@@ -62,7 +75,7 @@ pub fn touches(planner: &Planner, chain: &[&Loop]) -> Vec<locality::Touch> {
 /// The positions in the chain of the loops on each axis.
 fn choose_axes(planner: &Planner, chain: &[&Loop], touches: &[locality::Touch]) -> Vec<Range<usize>> {
     let mut order: Vec<usize> = (0..chain.len()).rev().collect();
-    if planner.schedule == Schedule::Tuned {
+    if planner.options.schedule == Schedule::Tuned {
         let cost = |depth: &usize| {
             let index = chain[*depth].index;
             // A loop that no subscript depends on gains nothing from adjacent threads.
@@ -86,7 +99,7 @@ fn choose_axes(planner: &Planner, chain: &[&Loop], touches: &[locality::Touch]) 
 
 /// The sizes that clauses give to the loops on each axis, innermost first.
 pub fn hints(planner: &mut Planner, loops: &[&Loop]) -> Hints {
-    if planner.schedule == Schedule::Tuned {
+    if planner.options.schedule == Schedule::Tuned {
         return Hints::default();
     }
     let region = planner.region;

@@ -3,11 +3,16 @@
 use super::arguments::Arguments;
 use super::planner::Planner;
 use super::split::{self, Piece};
-use super::{Holding, Kernel, Launch, Launcher, Optimisation, Role, bindings, explain, parameters, waits};
+use super::{Awaited, Holding, Kernel, Launch, Launcher, Optimisation, Role, bindings, explain, parameters, waits};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
-pub fn plan(planner: &mut Planner, arguments: &mut Arguments, mut next_name: impl FnMut() -> String) -> Launcher {
+pub fn plan(
+    planner: &mut Planner,
+    arguments: &mut Arguments,
+    joined: usize,
+    mut next_name: impl FnMut() -> String,
+) -> Launcher {
     let (body, pieces) = split::split(planner);
     let needed = needed_after(planner, &body, &pieces);
     let kernels: Vec<Kernel> = pieces
@@ -17,12 +22,16 @@ pub fn plan(planner: &mut Planner, arguments: &mut Arguments, mut next_name: imp
         .collect();
     let (variables, comparison) = bindings::bind(planner, arguments, &body, &kernels);
     let returns_values = variables.iter().any(|binding| matches!(binding.kind, Holding::Moving { home: Some(_), .. }));
-    let awaited_later = planner.applies(Optimisation::LateWaits)
+    let may_go_on = planner.applies(Optimisation::LateWaits)
         && planner.construct.queue.is_none()
         && !returns_values
-        && !planner.region_effects.has_output
-        && waits::is_awaited_later(planner.procedure, planner.position.1);
-    let launcher = Launcher { variables, body, kernels, awaited_later, comparison };
+        && !planner.region_effects.has_output;
+    let awaited = match may_go_on {
+        true if waits::is_awaited_later(planner.procedure, planner.position.1 + joined) => Awaited::Later,
+        true => Awaited::UnlessBrief,
+        _ => Awaited::AtOnce,
+    };
+    let launcher = Launcher { variables, body, kernels, awaited, comparison };
     explain::region(planner, &launcher);
     launcher
 }
@@ -51,7 +60,7 @@ impl Kernel {
             Launch::Grid { trips, hints, .. } => (trips.iter().collect(), Some(hints)),
             Launch::Teams { outer, inner, hints, .. } => (vec![outer, inner], Some(hints)),
             Launch::Tiles { trips, .. } => (trips.iter().collect(), None),
-            Launch::Gangs(count) => (vec![count], None),
+            Launch::Gangs(count) | Launch::Strips { trips: count, .. } => (vec![count], None),
         };
         exprs.extend(hints.into_iter().flat_map(|hints| hints.gangs.iter().chain(&hints.threads)));
         for parameter in &self.parameters {

@@ -33,6 +33,11 @@ pub fn cost_where_unshared(unit: &Unit, touches: &[Touch], index: SymbolId, othe
     touches.iter().filter(|touch| touch.varies_with(other)).map(|touch| touch.cost(unit, index)).sum()
 }
 
+/// Whether some access is contiguous along `y` and scattered along `x`.
+pub fn crosses(unit: &Unit, touches: &[Touch], x: SymbolId, y: SymbolId) -> bool {
+    touches.iter().any(|touch| touch.cost(unit, y) == 1 && touch.cost(unit, x) >= SCATTERED)
+}
+
 impl Touch {
     fn cost(&self, unit: &Unit, index: SymbolId) -> u64 {
         let Some(position) = self.subscripts.iter().rposition(|subscript| subscript.mentions(index)) else { return 0 };
@@ -51,11 +56,24 @@ impl Touch {
     }
 }
 
+/// From one value to the next, a remainder mostly grows by one and a quotient mostly stays.
+fn as_between_neighbours(unit: &Unit, part: &mut Expr) {
+    match &part.kind {
+        _ if !part.ty.is_integer() || part.constant(unit).is_some() => {}
+        ExprKind::Binary(BinaryOp::Divide, _, divisor) if divisor.constant(unit).is_none_or(|divisor| divisor > 3) => {
+            part.kind = ExprKind::Int(0);
+        }
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, dividend, _) => *part = (**dividend).clone(),
+        ExprKind::Intrinsic { name, arguments } if name == "modulo" => *part = arguments[0].clone(),
+        _ => {}
+    }
+}
+
 struct Collector<'a, F> {
     unit: &'a Unit,
     is_private: &'a F,
     values: BTreeMap<SymbolId, Expr>,
-    /// What the origin of each pointer or alias depends on.
+    /// What the origin of each pointer or alias depends on, and the start of each loop that loads it.
     starts: BTreeMap<SymbolId, Vec<Expr>>,
     found: Vec<Touch>,
 }
@@ -74,7 +92,10 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
                     self.starts.insert(*name, self.start_of(target));
                     1
                 }
-                StmtKind::Loop(counted) => super::trips::constant(self.unit, counted).unwrap_or(INNER_TRIPS),
+                StmtKind::Loop(counted) => {
+                    self.remember_start(counted);
+                    super::trips::constant(self.unit, counted).unwrap_or(INNER_TRIPS)
+                }
                 StmtKind::While { .. } => INNER_TRIPS,
                 _ => 1,
             };
@@ -87,6 +108,15 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
             self.starts.get(&symbol).cloned().unwrap_or_else(|| vec![self.unit.variable(symbol, &origin.place)])
         };
         origin.named().into_iter().flat_map(variable).filter(|part| part.ty.is_integer()).collect()
+    }
+
+    /// A loop that starts where an array says, as over a row of a sparse matrix, is somewhere else for each row.
+    fn remember_start(&mut self, counted: &Loop) {
+        let mut start = counted.start.clone();
+        start.substitute(&self.values);
+        if start.any(&|part| matches!(part.kind, ExprKind::Index { .. })) {
+            self.starts.insert(counted.index, vec![start]);
+        }
     }
 
     fn remember(&mut self, target: &Expr, value: &Expr) {
@@ -122,8 +152,23 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
         }
         subscripts.iter().for_each(|subscript| self.expr(subscript, weight));
         if !subscripts.is_empty() && !(self.is_private)(access.symbol) {
-            subscripts.extend(self.starts.get(&access.symbol).into_iter().flatten().cloned());
             subscripts.iter_mut().for_each(|subscript| subscript.substitute(&self.values));
+            subscripts
+                .iter_mut()
+                .for_each(|subscript| subscript.rewrite(&mut |part| as_between_neighbours(self.unit, part)));
+            let named: Vec<SymbolId> = subscripts.iter().flat_map(Expr::named).collect();
+            let is_index = |symbol: &&SymbolId| self.unit.symbols[**symbol].ty.is_integer();
+            for mut start in named
+                .iter()
+                .filter(is_index)
+                .chain([&access.symbol])
+                .filter_map(|s| self.starts.get(s))
+                .flatten()
+                .cloned()
+            {
+                start.substitute(&self.values);
+                subscripts.push(start);
+            }
             self.found.push(Touch { subscripts, weight, in_inner_loop: weight > 1 });
         }
     }

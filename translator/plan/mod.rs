@@ -2,15 +2,19 @@
 
 mod arguments;
 mod bindings;
+mod cache;
 mod call;
 mod comparison;
+mod elements;
 mod entries;
 mod explain;
 mod fairness;
 mod fusion;
 mod gangs;
 mod grid;
+mod groups;
 mod inline;
+mod joining;
 mod jumps;
 mod launcher;
 mod locality;
@@ -23,11 +27,14 @@ mod overlap;
 mod parameters;
 mod planner;
 mod points;
+mod prefetch;
 mod private;
 mod reductions;
 mod reorder;
+mod reuse;
 mod routines;
 mod split;
+mod strips;
 mod support;
 mod teams;
 mod tidy;
@@ -38,13 +45,15 @@ mod waits;
 
 pub use call::*;
 pub use comparison::{Comparison, Excuse, Links, Rounding, Watch, Watched, is_component, is_opaque, pointed_at};
+pub use groups::group_size;
 pub use jumps::Gotos;
 pub use model::*;
 pub use names::Namer;
 pub use reductions::LOCAL_ELEMENTS;
+pub use strips::point_runs;
 pub use trips::{constant_count, element_count, range_arguments};
 
-use crate::analysis::Facts;
+use crate::analysis::{Facts, RegionFacts};
 use crate::ir::*;
 use arguments::Arguments;
 use itertools::Itertools;
@@ -65,6 +74,7 @@ pub enum Optimisation {
     Tiling,
     Fusion,
     Points,
+    Prefetch,
     OneTeam,
     LateWaits,
 }
@@ -77,6 +87,12 @@ pub struct Options {
     pub skipped: Vec<Optimisation>,
     /// Whether each region is compared with its original statements as it runs.
     pub compares: bool,
+}
+
+impl Options {
+    pub fn applies(&self, optimisation: Optimisation) -> bool {
+        self.schedule == Schedule::Tuned && !self.skipped.contains(&optimisation)
+    }
 }
 
 #[derive(Debug)]
@@ -133,8 +149,11 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
     let stack_users = routines::stack_users(unit);
     for (number, procedure) in unit.procedures.iter().enumerate() {
         let mut progress = Progress::default();
-        for (position, construct) in procedure.constructs.iter().enumerate() {
+        let mut constructs = procedure.constructs.iter().enumerate();
+        while let Some((position, construct)) = constructs.next() {
             let job = Job {
+                region_facts: facts.regions.get(&(number, position)),
+                joined: 0,
                 procedure,
                 construct,
                 position: (number, position),
@@ -143,7 +162,14 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
                 stack_users: &stack_users,
                 intrinsics: &intrinsics,
             };
-            job.run(&mut plan, &mut progress);
+            let Some((whole, joined)) = job.join_following(&mut plan) else {
+                job.run(&mut plan, &mut progress);
+                continue;
+            };
+            plan.unit.procedures[number].constructs[position] = whole.construct.clone();
+            Job { construct: &whole.construct, region_facts: Some(&whole.facts), joined, ..job }
+                .run(&mut plan, &mut progress);
+            constructs.nth(joined - 1);
         }
     }
     let called = plan.kernels().flat_map(|kernel| called_in(&kernel.body)).collect();
@@ -190,9 +216,13 @@ struct Progress {
 }
 
 /// The planning of one construct.
+#[derive(Clone, Copy)]
 struct Job<'a> {
     procedure: &'a Procedure,
     construct: &'a Construct,
+    region_facts: Option<&'a RegionFacts>,
+    /// How many of the regions that follow are part of `construct`.
+    joined: usize,
     position: (usize, usize),
     facts: &'a Facts,
     options: &'a Options,
@@ -200,21 +230,53 @@ struct Job<'a> {
     intrinsics: &'a Namer,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// This region and as many of those after it as make one nest with it, and how many those are.
+    fn join_following(&self, plan: &mut Plan) -> Option<(joining::Joined, usize)> {
+        const MOST_JOINED: usize = 15;
+        // A verifying build names the region that differs, so each must have its own.
+        if self.options.compares || !self.options.applies(Optimisation::Fusion) {
+            return None;
+        }
+        let (procedure, own) = self.position;
+        let mut longest: Option<(joining::Joined, usize)> = None;
+        for (count, next) in (1..=MOST_JOINED).zip(&self.procedure.constructs[own + 1..]) {
+            let first = longest
+                .as_ref()
+                .map_or((self.construct, self.region_facts?), |(whole, _)| (&whole.construct, &whole.facts));
+            let facts = self.facts.regions.get(&(procedure, own + count));
+            let Some(whole) = facts.and_then(|facts| joining::join(&plan.unit, self.facts, first, (next, facts)))
+            else {
+                break;
+            };
+            let trial = Job { construct: &whole.construct, region_facts: Some(&whole.facts), ..*self };
+            let (region, mut unheard) = (whole.construct.region()?, Default::default());
+            let mut planner = trial.planner(&mut plan.unit, region, &mut unheard)?;
+            let nests = fusion::adjacent(&mut planner, region.body.clone());
+            if nests.iter().filter(|nest| nest.stmt.as_loop().is_some()).count() != 1
+                || support::check(&plan.unit, region).is_some()
+            {
+                break;
+            }
+            longest = Some((whole, count));
+        }
+        longest
+    }
+
     fn run(&self, plan: &mut Plan, Progress { counts, swept_forward }: &mut Progress) {
         let Job { procedure, construct, position, .. } = *self;
         let mut next = |word| *counts.entry(word).and_modify(|count| *count += 1).or_insert(1);
         let word = entries::kind_word(&construct.kind);
         let function = format!("{}_{}_{word}_{}", self.options.unit_name, procedure.name, next(word));
         let mut arguments = Arguments::new(self.intrinsics);
-        let clauses = entries::clauses(&plan.unit, construct, self.facts.regions.get(&position), &mut arguments);
+        let clauses = entries::clauses(&plan.unit, construct, self.region_facts, &mut arguments);
         for text in explain::clauses(&clauses) {
             plan.remarks.push(Remark { construct: position, place: construct.place.clone(), topic: Topic::Data, text });
         }
         let launcher = construct
             .region()
             .and_then(|region| self.region(plan, region, &mut arguments, swept_forward, || next("kernel")));
-        let mut glue = Glue { construct: position, call: None, end: None, constants: Vec::new() };
+        let mut glue = Glue { construct: position, call: None, end: None, joined: self.joined, constants: Vec::new() };
         if let (Some(region), Some(launcher)) = (construct.region(), &launcher) {
             let is_passed = |symbol: SymbolId| launcher.variables.iter().any(|binding| binding.symbol == symbol);
             let held = region
@@ -248,41 +310,50 @@ impl Job<'_> {
             plan.diagnostics.push(fault);
             return None;
         }
-        let mut loops = BTreeMap::new();
-        walk(&region.body, &mut |stmt| {
-            loops.extend(
-                stmt.as_loop().and_then(|counted| Some((counted.id, self.facts.loops.get(&counted.id)?.clone()))),
-            );
-        });
-        let mut aliases = BTreeSet::new();
-        walk(&region.body, &mut |stmt| {
-            if let StmtKind::Alias { name, .. } = stmt.kind {
-                aliases.insert(name);
+        let mut notes = (*swept_forward, std::mem::take(&mut plan.remarks), std::mem::take(&mut plan.diagnostics));
+        let next_name = || plan.names.fresh(&format!("{}_{}", self.procedure.name, next_number()));
+        let planner = self.planner(&mut plan.unit, region, &mut notes);
+        let launcher = planner.map(|mut planner| launcher::plan(&mut planner, arguments, self.joined, next_name));
+        (*swept_forward, plan.remarks, plan.diagnostics) = notes;
+        launcher
+    }
+
+    fn planner<'b>(
+        &self,
+        unit: &'b mut Unit,
+        region: &'b Region,
+        (swept_forward, remarks, diagnostics): &'b mut (bool, Vec<Remark>, Vec<Diagnostic>),
+    ) -> Option<Planner<'b>>
+    where
+        'a: 'b,
+    {
+        let (mut loops, mut aliases) = (BTreeMap::new(), BTreeSet::new());
+        walk(&region.body, &mut |stmt| match &stmt.kind {
+            StmtKind::Loop(counted) => {
+                loops.extend(self.facts.loops.get(&counted.id).map(|facts| (counted.id, facts.clone())))
             }
+            StmtKind::Alias { name, .. } => drop(aliases.insert(*name)),
+            _ => {}
         });
-        let mut planner = Planner {
+        Some(Planner {
             aliases,
-            region_effects: self.facts.effects(&plan.unit, &region.body),
-            unit: &mut plan.unit,
+            region_effects: self.facts.effects(unit, &region.body),
+            unit,
             facts: self.facts,
-            schedule: self.options.schedule,
-            compares: self.options.compares,
+            options: self.options,
             position: self.position,
             procedure: self.procedure,
             construct: self.construct,
             region,
-            region_facts: self.facts.regions.get(&self.position)?,
+            region_facts: self.region_facts?,
             loops,
             declined: BTreeMap::new(),
             fused: BTreeMap::new(),
-            skipped: &self.options.skipped,
             host_values: BTreeMap::new(),
             stack_users: self.stack_users,
             swept_forward,
-            remarks: &mut plan.remarks,
-            diagnostics: &mut plan.diagnostics,
-        };
-        let next_name = || plan.names.fresh(&format!("{}_{}", self.procedure.name, next_number()));
-        Some(launcher::plan(&mut planner, arguments, next_name))
+            remarks,
+            diagnostics,
+        })
     }
 }

@@ -75,10 +75,19 @@ pub struct Launcher {
     pub variables: Vec<Binding>,
     pub body: Vec<Stmt>,
     pub kernels: Vec<Kernel>,
-    /// The host may go on while the kernels run, since it waits again before it could tell.
-    pub awaited_later: bool,
+    pub awaited: Awaited,
     /// Only in a verifying build.
     pub comparison: Option<Comparison>,
+}
+
+/// When the host waits for the kernels of a synchronous region that copies nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    AtOnce,
+    /// If they are known to be brief, only when the program reads a clock.
+    UnlessBrief,
+    /// By a later construct, before which the host cannot tell.
+    Later,
 }
 
 /// A variable that the launcher holds for the whole region.
@@ -230,6 +239,8 @@ pub enum ScratchLayout {
     Contiguous,
     /// One block for each team.
     Team,
+    /// The same, and a `cache` directive names it.
+    CachedTeam,
 }
 
 /// How the iterations of a loop, and of the `depth - 1` loops tightly inside it, are shared out.
@@ -252,6 +263,8 @@ pub enum Axis {
     Points,
     /// Two loops, in patches of points that share operands.
     Tiles,
+    /// One loop, in strips of points that share operands.
+    Strips,
 }
 
 /// Trip counts are estimates that the launcher can evaluate; every kernel is right for every shape.
@@ -260,9 +273,11 @@ pub enum Launch {
     OneThread,
     Grid {
         trips: Vec<Expr>,
-        reuse: bool,
+        block: BlockShape,
         /// For each thread, along y if there is such an axis.
         points: u64,
+        /// Whether its points go through their inner loops together.
+        in_groups: bool,
         /// Whether the blocks of such a kernel start at the end.
         backward: bool,
         hints: Hints,
@@ -277,8 +292,28 @@ pub enum Launch {
         trips: Vec<Expr>,
         tiling: Box<Tiling>,
     },
+    Strips {
+        trips: Box<Expr>,
+        staging: Staging,
+    },
     /// The program can tell how many gangs run.
     Gangs(Box<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockShape {
+    Rows,
+    /// Threads share operands along both x and y.
+    Reuse,
+    /// Some array is stride-1 along y, as in a transpose.
+    Crosswise,
+}
+
+/// The elements that every point reads at each step of its inner loop.
+#[derive(Debug)]
+pub struct Staging {
+    pub inner: LoopId,
+    pub operands: Vec<Expr>,
 }
 
 /// The body of a tiled point holds one loop, which touches only scalars and the operands.
@@ -288,6 +323,10 @@ pub struct Tiling {
     pub x: SymbolId,
     pub y: SymbolId,
     pub inner: LoopId,
+    /// Whether its bounds differ from point to point.
+    pub is_ragged: bool,
+    /// Whether it grows longer along y, so that the last patches should start first.
+    pub grows: bool,
     pub operands: Vec<Operand>,
     /// The scalars that each point keeps while the inner loop runs.
     pub held: Vec<SymbolId>,

@@ -5,7 +5,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Schedule, Spread, grid, private, reductions, teams, trips};
+use super::{Axis, Optimisation, Schedule, Spread, grid, points, prefetch, private, reductions, teams, trips};
 use crate::analysis::{Order, Symbols};
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -61,7 +61,7 @@ pub fn is_tiny_nest(planner: &Planner, counted: &Loop) -> bool {
 /// Whether a loop inside a nest is worth sharing among threads.
 pub fn is_candidate(planner: &mut Planner, counted: &Loop) -> bool {
     let asked = matches!(planner.loops.get(&counted.id).map(|facts| &facts.order), Some(Order::Asserted));
-    let worthwhile = match planner.schedule {
+    let worthwhile = match planner.options.schedule {
         Schedule::Tuned => !is_tiny_nest(planner, counted),
         Schedule::AsWritten => asked,
     };
@@ -77,6 +77,22 @@ pub fn final_index(planner: &Planner, stmt: &Stmt) -> Option<Stmt> {
 }
 
 pub fn schedule(planner: &mut Planner, stmt: Stmt) -> Piece {
+    let mut piece = lay_out(planner, stmt, true);
+    if planner.applies(Optimisation::Prefetch) {
+        prefetch::apply(planner, &mut piece);
+    }
+    if planner.applies(Optimisation::Points) {
+        points::apply(planner, &mut piece);
+    }
+    piece
+}
+
+/// One thread for each point, whatever teams might gain.
+pub fn on_grid(planner: &mut Planner, stmt: Stmt) -> Piece {
+    lay_out(planner, stmt, false)
+}
+
+fn lay_out(planner: &mut Planner, stmt: Stmt, may_use_teams: bool) -> Piece {
     let place = stmt.place.clone();
     let mut piece = Piece::sequential(vec![stmt], &place);
     let Some(outer) = piece.body[0].as_loop().cloned() else { return piece };
@@ -85,7 +101,7 @@ pub fn schedule(planner: &mut Planner, stmt: Stmt) -> Piece {
         chain.push(next);
     }
     let inner = &planner.effects(&piece.body).values_written | &declared_in(&piece.body);
-    match teams::choose(planner, &chain) {
+    match may_use_teams.then(|| teams::choose(planner, &chain)).flatten() {
         Some(choice) => teams::apply(planner, &mut piece, choice, &inner),
         None => grid::apply(planner, &mut piece, &chain, &inner),
     }

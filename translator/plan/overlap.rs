@@ -32,7 +32,7 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     let mut doubted: Vec<Pair> = pairs
         .filter(|&(a, b)| {
             let is_assumed = assumed.contains(&(a, b)) || assumed.contains(&(b, a));
-            is_assumed || ((written(&a) || written(&b)) && may_overlap(unit, a, b))
+            is_assumed || ((written(&a) || written(&b)) && may_meet(planner, a, b))
         })
         .collect();
     if piece.arrays_disjoint || (!orders && is_one_store(piece)) {
@@ -42,11 +42,9 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     let follows_pointers = uses::follows_stored_pointers(unit, &piece.body);
     let writes = effects.writes_unknown || !effects.contents_written.is_empty();
     let read_by_team = |symbol| has_barriers && written(&symbol) && has_barrier(&piece.body);
-    let is_derived = |symbol: &SymbolId| {
-        let is_set = planner.region_effects.values_written.contains(symbol) || planner.sharing(*symbol).is_none();
-        is_set && unit.symbols[*symbol].ty.is_pointer()
-    };
-    let takes_derived = parameters.iter().map(|parameter| &parameter.symbol).any(is_derived);
+    let takes_derived = parameters.iter().any(|parameter| planner.is_set_pointer(parameter.symbol))
+        && !(only_copies_pointers(planner)
+            && parameters.iter().all(|p| memory.contains(&p.symbol) || !planner.is_set_pointer(p.symbol)));
     let mut any_depends = false;
     for parameter in parameters {
         let symbol = parameter.symbol;
@@ -61,6 +59,48 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
         }
     }
     (if any_depends || orders { doubted } else { Vec::new() }, orders)
+}
+
+/// The tests that a launcher must pass before it takes the arrays of a statement to be apart.
+pub fn tests(planner: &Planner, stmt: &Stmt) -> Vec<Expr> {
+    let effects = planner.effects_of(stmt);
+    let (mut arrays, mut assumed) = (&effects.contents_read | &effects.contents_written, Vec::new());
+    if let Some(counted) = stmt.as_loop() {
+        arrays = &arrays - &planner.loops[&counted.id].private;
+    }
+    walk(std::slice::from_ref(stmt), &mut |inner| {
+        if let Some(Order::Proved { if_disjoint }) =
+            inner.as_loop().and_then(|l| planner.loops.get(&l.id)).map(|facts| &facts.order)
+        {
+            assumed.extend(if_disjoint.iter().flat_map(|&(a, b)| [(a, b), (b, a)]));
+        }
+    });
+    let is_doubted = |&[a, b]: &[SymbolId; 2]| {
+        let written = effects.contents_written.contains(&a) || effects.contents_written.contains(&b);
+        assumed.contains(&(a, b)) || (written && may_meet(planner, a, b))
+    };
+    let test = |pair: [SymbolId; 2]| {
+        let arrays = pair.map(|array| planner.unit.variable(array, &stmt.place));
+        Expr::intrinsic("disjoint", arrays.into(), Type::Bool, &stmt.place)
+    };
+    arrays.into_iter().array_combinations().filter(is_doubted).map(test).collect()
+}
+
+/// A pointer that the region sets may lead anywhere, whatever its declaration says.
+fn may_meet(planner: &Planner, a: SymbolId, b: SymbolId) -> bool {
+    may_overlap(planner.unit, a, b) || planner.is_set_pointer(a) || planner.is_set_pointer(b)
+}
+
+/// Whether the region sets no pointer other than to another's value, as a swap does. Only such can be tested at launch.
+pub fn only_copies_pointers(planner: &Planner) -> bool {
+    !any_stmt(&planner.region.body, &|stmt| match &stmt.kind {
+        StmtKind::Assign { target, value } => target.ty.is_pointer() && value.unconverted().as_variable().is_none(),
+        _ => stmt
+            .parts()
+            .0
+            .iter()
+            .any(|expr| expr.any(&|part| matches!(&part.kind, ExprKind::Address(of) if of.ty.is_pointer()))),
+    })
 }
 
 fn has_barrier(body: &[Stmt]) -> bool {

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Kernel, Launch, Parameter, Restrict, Role, ScratchLayout, ShapeFrom, overlap, tidy, trips, uses};
+use super::{Kernel, Launch, Parameter, Restrict, Role, ScratchLayout, ShapeFrom, cache, overlap, tidy, trips, uses};
 use crate::analysis::{Effects, Symbols};
 use crate::ir::*;
 
@@ -64,7 +64,7 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     refuse_races(planner, &piece, &effects, &parameters);
     parameters.sort_by_key(|parameter| !matches!(parameter.role, Role::Memory { .. }));
     let (may_overlap, overlap_orders) = overlap::settle(planner, &piece, &effects, &mut parameters);
-    if !matches!(piece.launch, Launch::Tiles { .. }) {
+    if !matches!(piece.launch, Launch::Tiles { .. } | Launch::Strips { .. }) {
         tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     }
     let mut uses_stack = called_in(&piece.body).iter().any(|routine| planner.stack_users.contains(routine));
@@ -101,7 +101,8 @@ fn refuse_races(planner: &mut Planner, piece: &Piece, effects: &Effects, paramet
         parameters.iter().filter(|p| matches!(p.role, Role::Reference { .. })).map(|parameter| parameter.symbol);
     let mut updated =
         shared.filter(|symbol| effects.values_written.contains(symbol) && effects.values_read.contains(symbol));
-    if let (Launch::Grid { .. } | Launch::Tiles { .. }, Some(symbol)) = (&piece.launch, updated.find(|s| !is_meant(s)))
+    if let (Launch::Grid { .. } | Launch::Tiles { .. } | Launch::Strips { .. }, Some(symbol)) =
+        (&piece.launch, updated.find(|s| !is_meant(s)))
     {
         let message = format!("the threads of this loop's kernel would race on `{}`", planner.spelling(symbol));
         planner.diagnostics.push(Diagnostic::error("internal-error", &piece.place, message));
@@ -169,6 +170,7 @@ fn scratch(planner: &Planner, piece: &Piece, effects: &Effects, uses_stack: &mut
         let interleaves =
             ty.as_array().is_some() || (ty.indexed() == Some(ty.element()) && uses::only_indexed(&piece.body, symbol));
         let layout = match (of_team, interleaves) {
+            (true, _) if cache::is_requested(planner, symbol) => ScratchLayout::CachedTeam,
             (true, _) => ScratchLayout::Team,
             (false, true) => ScratchLayout::Interleaved,
             (false, false) => ScratchLayout::Contiguous,

@@ -1,6 +1,6 @@
 //! The state that the planning passes of one region share.
 
-use super::{Optimisation, Remark, Schedule, Topic};
+use super::{Optimisation, Options, Remark, Topic};
 use crate::analysis::{Effects, Facts, LoopFacts, RegionFacts, Sharing, may_overlap};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,9 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct Planner<'a> {
     pub unit: &'a mut Unit,
     pub facts: &'a Facts,
-    pub schedule: Schedule,
-    pub compares: bool,
-    pub skipped: &'a [Optimisation],
+    pub options: &'a Options,
     pub position: (usize, usize),
     pub procedure: &'a Procedure,
     pub construct: &'a Construct,
@@ -37,7 +35,7 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     pub fn applies(&self, optimisation: Optimisation) -> bool {
-        self.schedule == Schedule::Tuned && !self.skipped.contains(&optimisation)
+        self.options.applies(optimisation)
     }
 
     /// Schedules one of several forms of the same loops. What it rewrites in their facts holds only for that form.
@@ -91,6 +89,12 @@ impl Planner<'_> {
             Type::Record(_) => !shared,
             _ => true,
         }
+    }
+
+    /// Whether this is a C pointer that gets a value in the region.
+    pub fn is_set_pointer(&self, symbol: SymbolId) -> bool {
+        self.unit.symbols[symbol].ty.is_pointer()
+            && (self.region_effects.values_written.contains(&symbol) || self.sharing(symbol).is_none())
     }
 
     /// Whether this is a C pointer whose new value the host must see, as `kernels` copies its scalars back.

@@ -4,7 +4,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, trips};
+use super::{Axis, Launch, Spread, nest, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -15,18 +15,17 @@ const MOST_HEAVY_ACCESSES: u64 = 32;
 const MOST_POINTS: u64 = 4;
 
 pub fn apply(planner: &mut Planner, piece: &mut Piece) {
-    let follows_forward = std::mem::replace(planner.swept_forward, true);
-    let Launch::Grid { points, backward, trips, .. } = &mut piece.launch else { return };
-    let mut by_axis: [Option<&Loop>; 2] = [None, None];
-    walk(&piece.body, &mut |stmt| {
-        let Some(counted) = stmt.as_loop() else { return };
-        match piece.spread.get(&counted.id).map(|spread| spread.axis) {
-            Some(Axis::X) => by_axis[0] = Some(counted),
-            Some(Axis::Y) => by_axis[1] = Some(counted),
-            _ => {}
-        }
-    });
-    let [Some(x), y] = by_axis else { return };
+    if matches!(piece.launch, Launch::Grid { .. }) {
+        share_out(planner, piece);
+        unroll_inner(planner, piece);
+    }
+}
+
+/// The loops on x and on y of a grid, if a thread can take several points of them.
+pub fn rectangle<'a>(planner: &Planner, piece: &'a Piece) -> Option<(&'a Loop, Option<&'a Loop>)> {
+    let spread = nest::spread_loops(&piece.body, &piece.spread);
+    let on = |wanted: Axis| spread.iter().find(|(_, axis)| *axis == wanted).map(|(counted, _)| *counted);
+    let (x, y) = (on(Axis::X)?, on(Axis::Y));
     let index_type = |counted: &Loop| &planner.unit.symbols[counted.index].ty;
     let is_rectangle = y.is_none_or(|y| {
         let holds_only_x =
@@ -37,28 +36,36 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece) {
     });
     let holds_spread =
         any_stmt(&x.body, &|stmt| stmt.as_loop().is_some_and(|inner| piece.spread.contains_key(&inner.id)));
-    let Some(accesses) = accesses(planner.unit, &x.body, &y.into_iter().chain([x]).map(|l| l.index).collect())
-        .filter(|count| *count > 0 && is_rectangle && !holds_spread)
-    else {
-        return;
-    };
-    let divides =
-        |expr: &Expr| matches!((&expr.kind, &expr.ty), (ExprKind::Binary(BinaryOp::Divide, ..), Type::Real(8)));
-    let is_slow = is_heavy(&x.body) || any_stmt(&x.body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&divides)));
+    (is_rectangle && !holds_spread).then_some((x, y))
+}
+
+/// Gives each thread `count` points of that rectangle.
+pub fn spread_in_runs(planner: &Planner, piece: &mut Piece, count: u64) {
+    let Some((x, y)) = rectangle(planner, piece).map(|(x, y)| (x.id, y.map(|y| y.id))) else { return };
+    let Launch::Grid { points, .. } = &mut piece.launch else { return };
+    *points = count;
+    piece.summary += &format!(", {count} points a thread");
+    piece.spread.remove(&x);
+    piece.spread.insert(y.unwrap_or(x), Spread { axis: Axis::Points, depth: 1 + usize::from(y.is_some()) });
+}
+
+fn share_out(planner: &mut Planner, piece: &mut Piece) {
+    let follows_forward = std::mem::replace(planner.swept_forward, true);
+    let Some((x, y)) = rectangle(planner, piece) else { return };
+    let indices = y.into_iter().chain([x]).map(|counted| counted.index).collect();
+    let Some(accesses) = accesses(planner.unit, &x.body, &indices).filter(|count| *count > 0) else { return };
+    let is_slow = is_heavy(&x.body) || divides(&x.body, |ty| *ty == Type::Real(8));
     if is_slow && accesses <= MOST_ACCESSES {
         piece.least_blocks = Some(4);
     }
     let count =
         1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, MOST_POINTS).ilog2();
     if count > 1 {
-        *points = count;
+        spread_in_runs(planner, piece, count);
+        let Launch::Grid { backward, trips, .. } = &mut piece.launch else { return };
         // It then starts on what the kernel before it has left in the cache.
         *backward = follows_forward && trips.len() <= 2 && piece.reductions.is_empty();
         *planner.swept_forward = !*backward;
-        piece.summary += &format!(", {count} points a thread");
-        let depth = 1 + usize::from(y.is_some());
-        piece.spread.remove(&x.id);
-        piece.spread.insert(y.unwrap_or(x).id, Spread { axis: Axis::Points, depth });
     }
 }
 
@@ -86,7 +93,7 @@ pub fn unroll_inner(planner: &Planner, piece: &mut Piece) {
 }
 
 /// Whether arithmetic, and not memory, is likely to set the pace.
-fn is_heavy(body: &[Stmt]) -> bool {
+pub fn is_heavy(body: &[Stmt]) -> bool {
     let is_costly = |expr: &Expr| match &expr.kind {
         ExprKind::Intrinsic { name, .. } => {
             matches!(expr.ty, Type::Real(_) | Type::Complex(_)) && !name.contains("abs")
@@ -95,6 +102,11 @@ fn is_heavy(body: &[Stmt]) -> bool {
         _ => false,
     };
     any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_costly)))
+}
+
+pub fn divides(body: &[Stmt], counts: impl Fn(&Type) -> bool) -> bool {
+    let is_division = |expr: &Expr| matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide, ..)) && counts(&expr.ty);
+    any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_division)))
 }
 
 /// How many elements one pass touches that vary with `indices`. `None` unless the body is straight-line arithmetic.

@@ -3,9 +3,10 @@
 //! Each outermost parallel nest is a kernel. The launcher runs the branches, sequential loops and scalar
 //! statements around them, and what else touches device memory runs in kernels of one thread.
 
+use super::fusion::Fused;
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
-use super::{Launch, Optimisation, Spread, fusion, gangs, nest, one_team, private, reductions, tiling};
+use super::{Launch, Optimisation, Spread, fusion, gangs, nest, one_team, overlap, private, reductions, reuse};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -97,13 +98,19 @@ impl Splitter<'_, '_> {
 
     fn list(&mut self, body: Vec<Stmt>) -> Vec<Stmt> {
         let (mut out, mut run) = (Vec::new(), Vec::new());
-        let mut body = self.without_aliases(body);
-        if self.planner.applies(Optimisation::Fusion) {
-            body = fusion::adjacent(self.planner, body);
-        }
-        for stmt in body {
+        let body = self.without_aliases(body);
+        let body = match self.planner.applies(Optimisation::Fusion) {
+            true => fusion::adjacent(self.planner, body),
+            false => body.into_iter().map(|stmt| Fused { stmt, parts: Vec::new() }).collect(),
+        };
+        for Fused { stmt, parts } in body {
             if let StmtKind::Declare(symbol) = stmt.kind {
                 self.declare(symbol, stmt, &mut run, &mut out);
+            } else if !parts.is_empty() && self.is_nest(&stmt, self.repeated) {
+                self.flush(&mut run, &mut out);
+                out.push(self.fused_unless_overlapping(stmt, parts));
+            } else if !parts.is_empty() {
+                run.extend(parts);
             } else if self.is_nest(&stmt, self.repeated) {
                 self.nest(stmt, &mut run, &mut out);
             } else if self.has_nest(&stmt) {
@@ -117,6 +124,25 @@ impl Splitter<'_, '_> {
         out
     }
 
+    fn fused_unless_overlapping(&mut self, fused: Stmt, parts: Vec<Stmt>) -> Stmt {
+        let (place, first) = (fused.place.clone(), self.pieces.len());
+        let tests = overlap::tests(self.planner, &fused).into_iter();
+        let condition =
+            tests.fold(None, |all, test| Some(all.map_or(test.clone(), |all| Expr::binary(BinaryOp::And, all, test))));
+        let mut launches = |nests: Vec<Stmt>| {
+            let (mut run, mut out) = (Vec::new(), Vec::new());
+            for stmt in nests {
+                if is_comment(&stmt) { run.push(stmt) } else { self.nest(stmt, &mut run, &mut out) }
+            }
+            self.flush(&mut run, &mut out);
+            out
+        };
+        let (then, otherwise) = (launches(vec![fused]), launches(parts));
+        self.pieces[first].arrays_disjoint = true;
+        let condition = condition.unwrap_or_else(|| Expr::int(1, Type::Bool, &place));
+        Stmt::new(StmtKind::If { condition, then, otherwise }, &place)
+    }
+
     fn nest(&mut self, mut stmt: Stmt, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
         let (before, after) = reductions::set_elements_apart(self.planner, &mut stmt);
         run.extend(before.into_iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Declare(_))));
@@ -125,12 +151,16 @@ impl Splitter<'_, '_> {
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
         let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, stmt.clone()));
+        let (condition, pieces) = match reuse::alternative(self.planner, &stmt, &piece) {
+            Some(reuse::Alternative { condition: None, mut pieces }) => {
+                piece = pieces.swap_remove(0);
+                (None, pieces)
+            }
+            Some(reuse::Alternative { condition, pieces }) => (condition, pieces),
+            None => (None, Vec::new()),
+        };
         piece.body.splice(0..0, heading);
-        let tiled = self
-            .planner
-            .applies(Optimisation::Tiling)
-            .then(|| self.planner.one_form(&stmt, |planner| tiling::alternative(planner, &stmt)));
-        let Some((condition, pieces)) = tiled.flatten() else { return self.launch(piece, out) };
+        let Some(condition) = condition else { return self.launch(piece, out) };
         let (mut then, mut otherwise) = (Vec::new(), Vec::new());
         self.launch(piece, &mut otherwise);
         pieces.into_iter().for_each(|piece| self.launch(piece, &mut then));

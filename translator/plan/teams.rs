@@ -3,8 +3,8 @@
 use super::planner::Planner;
 use super::split::Piece;
 use super::{
-    Axis, Launch, Optimisation, Schedule, Spread, grid, locality, lockstep, nest, points, private, reductions, tidy,
-    trips,
+    Axis, Launch, Optimisation, Schedule, Spread, cache, elements, grid, locality, lockstep, nest, points, private,
+    reductions, tidy, trips,
 };
 use crate::analysis::Symbols;
 use crate::ir::*;
@@ -28,7 +28,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
         return None;
     }
     let asked = lanes.iter().flatten().any(|lane| lane.directive.is_some());
-    if planner.schedule == Schedule::AsWritten {
+    if planner.options.schedule == Schedule::AsWritten {
         return asked.then_some(Choice { outer, lanes, prefer_outer: false });
     }
     let (mut across_lanes, mut across_outer) = (0u64, vec![0u64; chain.len()]);
@@ -46,6 +46,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
     // A single outer loop may be too short to fill the device; only the launcher can tell.
     let may_be_short = chain.len() == 1 && !takes_threads;
     let wanted = match (asked, has_arrays) {
+        (true, true) if own.iter().any(|symbol| cache::is_requested(planner, *symbol)) => true,
         (true, _) => across_lanes <= across_outer || across_outer == 0 || (may_be_short && !has_arrays),
         (false, false) => inner_suits || may_be_short,
         (false, true) => inner_suits && !takes_threads,
@@ -110,7 +111,7 @@ fn find_lanes<'a>(
         let inner_is_better = below.iter().any(|run| {
             let touches = grid::touches(planner, &[outer, &[counted], run].concat());
             let cost = |counted: &Loop| locality::cost(planner.unit, &touches, counted.index);
-            planner.schedule == Schedule::AsWritten || cost(run[run.len() - 1]) < cost(counted)
+            planner.options.schedule == Schedule::AsWritten || cost(run[run.len() - 1]) < cost(counted)
         });
         let joined = below.first().map(|run| [&[counted], &run[..]].concat());
         let same_sums = |run: &[&Loop]| {
@@ -147,13 +148,40 @@ fn suits_lanes(planner: &mut Planner, counted: &Loop, outermost: &Loop, own: &Sy
     false
 }
 
+/// The rows of a sparse matrix divide an array among them, so its size tells how long they are.
+fn average_row(planner: &Planner, outer: &[&Loop], run: &[&Loop], rows: Expr, inner: &Symbols) -> Option<Expr> {
+    let ([counted], place) = (run, &rows.place) else { return None };
+    let is_divided = |element: &&Expr| {
+        matches!(elements::subscripts(element)[..], [only] if only.unconverted().as_variable() == Some(counted.index))
+            && element.named().iter().all(|symbol| *symbol == counted.index || !inner.contains(symbol))
+            && matches!(&element.kind, ExprKind::Index { base, .. } if base.as_variable().is_some())
+    };
+    let mut divided = None;
+    walk_exprs(&counted.body, &mut |expr| divided = divided.or(Some(expr).filter(is_divided)));
+    let array = divided?.access()?.symbol;
+    let is_own = |counted: &&Loop| planner.loops[&counted.id].private.contains(&array);
+    if counted.start.constant(planner.unit).is_some()
+        || rows == trips::many(place)
+        || outer.iter().chain(run).any(is_own)
+        || planner.aliases.contains(&array)
+    {
+        return None;
+    }
+    let size = Expr::intrinsic("elements_behind", vec![planner.unit.variable(array, place)], Type::LONG, place);
+    Some(Expr::intrinsic("average_trips", vec![size, rows.clone()], Type::LONG, place))
+}
+
 pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &Symbols) {
     let Choice { outer, lanes, prefer_outer } = choice;
     let count = |planner: &Planner, run: &[&Loop], around: &[&Loop]| {
         trips::product(run.iter().map(|counted| trips::estimate(planner, counted, around, inner)), &piece.place)
     };
     let mut lengths: Vec<Expr> = Vec::new();
-    for length in lanes.iter().map(|run| count(planner, run, &nest::loops_around(outer[0], run[0].id))) {
+    for run in &lanes {
+        let mut length = count(planner, run, &nest::loops_around(outer[0], run[0].id));
+        if length == trips::many(&piece.place) {
+            length = average_row(planner, &outer, run, count(planner, &outer, &[]), inner).unwrap_or(length);
+        }
         if !lengths.contains(&length) {
             lengths.push(length);
         }

@@ -5,8 +5,8 @@
 
 use super::planner::{Planner, is_comment, when};
 use super::split::Piece;
-use super::{Axis, Launch, Operand, Spread, Tiling, locality, nest, private, reductions, reorder, tidy, trips};
-use crate::analysis::{Stride, Symbols, may_overlap, stride};
+use super::{Axis, Launch, Operand, Spread, Tiling, elements, locality, nest, private, reductions, tidy, trips};
+use crate::analysis::{Stride, Symbols, stride};
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -16,49 +16,8 @@ const MOST_OPERANDS: usize = 4;
 /// Each takes a register or two for each of a thread's 16 points.
 const MOST_HELD: usize = 4;
 
-/// The kernels that can stand in for a nest, and the condition under which they should.
-pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Vec<Piece>)> {
-    let effects = planner.effects_of(stmt);
-    let body = std::slice::from_ref(stmt);
-    let local = declared_in(body);
-    let makes_pointers = local.iter().chain(&effects.values_written).any(|s| planner.unit.symbols[*s].ty.is_pointer());
-    let has_aliases = any_stmt(body, &|inner| matches!(inner.kind, StmtKind::Alias { .. }));
-    if effects.writes_unknown
-        || makes_pointers
-        || has_aliases
-        || super::uses::follows_stored_pointers(planner.unit, body)
-    {
-        return None;
-    }
-    let parts = reorder::distribute(planner, stmt);
-    let remarks = planner.remarks.len();
-    let tiled: Vec<Option<(Piece, Expr)>> =
-        parts.iter().map(|part| planner.one_form(part, |planner| tile(planner, part))).collect();
-    let Some(mut condition) = tiled.iter().flatten().map(|(_, pays)| pays.clone()).next() else {
-        planner.remarks.truncate(remarks);
-        return None;
-    };
-    let private = &planner.loops[&stmt.as_loop()?.id].private;
-    let arrays = &(&effects.contents_read | &effects.contents_written) - private;
-    for [&a, &b] in arrays.iter().array_combinations() {
-        let written = effects.contents_written.contains(&a) || effects.contents_written.contains(&b);
-        if written && may_overlap(planner.unit, a, b) {
-            let pair = vec![planner.unit.variable(a, &stmt.place), planner.unit.variable(b, &stmt.place)];
-            condition =
-                Expr::binary(BinaryOp::And, condition, Expr::intrinsic("disjoint", pair, Type::Bool, &stmt.place));
-        }
-    }
-    let piece = |(tiled, part): (Option<(Piece, Expr)>, Stmt)| {
-        let piece = tiled.map_or_else(
-            || planner.one_form(&part, |planner| nest::schedule(planner, part.clone())),
-            |(piece, _)| piece,
-        );
-        Piece { arrays_disjoint: true, ..piece }
-    };
-    Some((condition, tiled.into_iter().zip(parts).map(piece).collect()))
-}
-
-fn tile(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
+/// The tiled kernel, and the condition under which it pays.
+pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
     let outer = stmt.as_loop()?;
     let mut chain = vec![outer];
     let mut declarations = Vec::new();
@@ -102,6 +61,7 @@ fn tile(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
         Default::default()
     });
     let (tiling, steps) = found?;
+    let steps = most_steps(planner, steps, [row, column].map(|depth| (indices[depth], loops[depth])));
     let (x, y) = if tiling.x == indices[column] { (column, row) } else { (row, column) };
     piece.spread.extend((row > 0).then_some((outer.id, Spread { axis: Axis::Z, depth: 1 })));
     piece.spread.insert(first.id, Spread { axis: Axis::Tiles, depth: 2 });
@@ -113,6 +73,7 @@ fn tile(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
         nest::index_names(planner, &[loops[x], loops[y]]),
         staged.unique().join(" and ")
     );
+    piece.least_blocks = (tiling.is_ragged && tiling.held.len() == 1).then_some(2);
     piece.launch = Launch::Tiles { trips: counts, tiling: Box::new(tiling) };
     Some((piece, pays))
 }
@@ -206,21 +167,30 @@ fn tile_body(
     let written = planner.effects(body).contents_written;
     let local = &declared_in(body) | &Symbols::from(indices);
     let StmtKind::Loop(counted) = &mut body[position].kind else { return None };
+    counted.start.substitute(&known);
+    counted.limit.substitute(&known);
     let steps = trips::range_call(planner.unit, "trips", counted);
-    if !counted.owns_index || !trips::known_at_launch(planner, &steps, &(own | &local)) || !is_arithmetic(&counted.body)
+    let is_ragged = indices.iter().any(|index| steps.mentions(*index));
+    if !counted.owns_index
+        || !trips::known_at_launch(planner, &steps, &(&(own | &local) - &Symbols::from(indices)))
+        || (is_ragged && counted.step.constant(planner.unit) != Some(1))
+        || !is_arithmetic(planner.unit, &counted.body)
     {
         return None;
     }
     let (mut before, mut after, mut loads) = (Vec::new(), Vec::new(), Vec::new());
     let changing = &planner.effects(&counted.body).values_written | &declared_in(&counted.body);
     let step = counted.index;
-    for element in elements(&counted.body)? {
+    let certain: Vec<Expr> = elements::certain(&counted.body).into_iter().cloned().collect();
+    if !elements::elements(&counted.body).iter().all(|element| certain.contains(element.expr)) {
+        return None;
+    }
+    for element in certain {
         let symbol = element.access()?.symbol;
         let mut plain = element.clone();
         plain.substitute(&known);
         let named = plain.named();
-        let is_stored =
-            any_stmt(&counted.body, &|s| matches!(&s.kind, StmtKind::Assign { target, .. } if *target == element));
+        let is_stored = elements::is_stored(&counted.body, &element);
         let replacement = if !named.is_disjoint(&changing) {
             return None;
         } else if !named.contains(&step) {
@@ -247,13 +217,20 @@ fn tile_body(
     {
         return None;
     }
-    let inner = counted.id;
+    if is_ragged {
+        // A row's operands are staged from its first step to its last, though its points may leave gaps.
+        let is_linear = |subscript: &Expr| stride(planner.unit, subscript, step) != Stride::Unknown;
+        loads.iter().flat_map(elements::subscripts).all(is_linear).then_some(())?;
+        only_if_any_step(&mut before, &mut after, &steps);
+    }
+    let (inner, limit) = (counted.id, counted.limit.clone());
     body.splice(position + 1..position + 1, after);
     let position = position + before.len();
     body.splice(position - before.len()..position - before.len(), before);
 
     let cost = |[x, y]: &[SymbolId; 2]| locality::cost_where_unshared(planner.unit, &touches, *x, *y);
     let [x, y] = [indices, [indices[1], indices[0]]].into_iter().min_by_key(cost)?;
+    let grows = matches!(stride(planner.unit, &limit, y), Stride::Constant(1..));
     let operands: Vec<Operand> =
         loads.into_iter().map(|element| operand(planner, element, [x, y], step)).collect::<Option<_>>()?;
     let later = planner.unit.named(&body[position..]);
@@ -267,7 +244,31 @@ fn tile_body(
     let fits = operands.len() <= MOST_OPERANDS
         && held.len() <= MOST_HELD
         && held.iter().all(|s| planner.unit.symbols[*s].ty.is_scalar());
-    (shares_both_ways && fits).then_some((Tiling { x, y, inner, operands, held }, steps))
+    (shares_both_ways && fits).then_some((Tiling { x, y, inner, is_ragged, grows, operands, held }, steps))
+}
+
+/// A point whose inner loop is empty must not touch the elements that the loop would.
+fn only_if_any_step(before: &mut [Stmt], after: &mut Vec<Stmt>, steps: &Expr) {
+    let any = Expr::binary(BinaryOp::Greater, steps.clone(), Expr::int(0, Type::LONG, &steps.place));
+    for load in before.iter_mut().filter(|stmt| matches!(stmt.kind, StmtKind::Assign { .. })) {
+        *load = when(any.clone(), vec![load.clone()]);
+    }
+    if !after.is_empty() {
+        *after = vec![when(any, std::mem::take(after))];
+    }
+}
+
+/// The most of a trip count that changes steadily with these loops, which is at one of their corners.
+fn most_steps(planner: &Planner, steps: Expr, loops: [(SymbolId, &Loop); 2]) -> Expr {
+    let mut corners = vec![steps];
+    for (index, counted) in loops {
+        let at_ends = |corner: &Expr| {
+            [&counted.start, &counted.limit].map(|end| trips::at_index(planner.unit, corner, index, end))
+        };
+        corners = corners.iter().flat_map(at_ends).dedup().collect();
+    }
+    let first = corners.swap_remove(0);
+    corners.into_iter().fold(first, |most, corner| Expr::binary(BinaryOp::Max, most, corner))
 }
 
 fn operand(planner: &Planner, element: Expr, [x, y]: [SymbolId; 2], step: SymbolId) -> Option<Operand> {
@@ -310,11 +311,12 @@ fn index_values(planner: &Planner, body: &[Stmt], position: usize) -> BTreeMap<S
 }
 
 /// Whether running these statements for a point that is idle can do no harm, given its loads.
-fn is_arithmetic(body: &[Stmt]) -> bool {
+fn is_arithmetic(unit: &Unit, body: &[Stmt]) -> bool {
     let may_trap = |expr: &Expr| match &expr.kind {
-        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | ExprKind::Intrinsic { .. } => {
-            expr.ty.is_integer()
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
+            expr.ty.is_integer() && divisor.constant(unit).is_none_or(|divisor| divisor < 1)
         }
+        ExprKind::Intrinsic { .. } => expr.ty.is_integer(),
         ExprKind::Call { .. } | ExprKind::Address(_) | ExprKind::Member { .. } | ExprKind::Section { .. } => true,
         _ => false,
     };
@@ -328,33 +330,4 @@ fn is_arithmetic(body: &[Stmt]) -> bool {
                 | StmtKind::Block(_)
         ) || stmt.parts().0.iter().any(|expr| expr.any(&may_trap))
     })
-}
-
-/// The distinct elements that a body touches, provided that every pass through it touches each.
-fn elements(body: &[Stmt]) -> Option<Vec<Expr>> {
-    fn visit(expr: &Expr, certain: bool, found: &mut Vec<(Expr, bool)>) {
-        if matches!(expr.kind, ExprKind::Index { .. }) {
-            return found.push((expr.clone(), certain));
-        }
-        let branches =
-            matches!(expr.kind, ExprKind::Select { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
-        for (position, operand) in expr.operands().into_iter().enumerate() {
-            visit(operand, certain && !(branches && position > 0), found);
-        }
-    }
-    let mut found = Vec::new();
-    for stmt in body {
-        stmt.parts().0.into_iter().for_each(|expr| visit(expr, true, &mut found));
-        for inner in stmt.parts().1 {
-            walk(inner, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| visit(expr, false, &mut found)));
-        }
-    }
-    let mut distinct: Vec<Expr> = Vec::new();
-    for (element, _) in &found {
-        found.iter().find(|(other, certain)| *certain && other == element)?;
-        if !distinct.contains(element) {
-            distinct.push(element.clone());
-        }
-    }
-    Some(distinct)
 }

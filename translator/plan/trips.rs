@@ -74,7 +74,7 @@ pub fn at_index(unit: &Unit, expr: &Expr, index: SymbolId, value: &Expr) -> Expr
     result
 }
 
-fn many(place: &Place) -> Expr {
+pub fn many(place: &Place) -> Expr {
     Expr::intrinsic("many", Vec::new(), Type::LONG, place)
 }
 

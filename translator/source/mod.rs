@@ -131,6 +131,15 @@ pub struct Extract {
     pub text: String,
 }
 
+impl Extract {
+    /// Those that start in this part of the clean text.
+    pub fn within<'a>(extracts: &'a [Extract], range: &Range<usize>) -> &'a [Extract] {
+        let [first, last] =
+            [range.start, range.end].map(|at| extracts.partition_point(|extract| extract.range.start < at));
+        &extracts[first..last.max(first)]
+    }
+}
+
 /// One file with its includes and macros expanded.
 ///
 /// Fortran is in free form with one statement a line, C has no preprocessor lines, and neither has comments.

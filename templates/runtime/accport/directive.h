@@ -72,6 +72,8 @@ class Directive {
   void leave();
   // The same, but waits only for copies. A later leave() or end_data() waits for the kernels.
   void leave_running();
+  // Or only if they are known to be brief; the program's clocks then wait for them.
+  void leave_running_if_brief();
   void begin_data();
   void skip_data();
   void enter_data();
@@ -104,7 +106,7 @@ class Directive {
   // The same for data whose address is already the device's.
   template <class T>
   T* device_pointer(HostData data) {
-    return static_cast<T*>(base_of(data));
+    return static_cast<T*>(program_address(data));
   }
   template <class T, int R>
   View<T, R> device_array(HostData data, const Lower<R>& lower) {
@@ -151,6 +153,13 @@ class Directive {
   // True if two pointers from this directive surely reach different storage.
   bool disjoint(const void* first, const void* second);
 
+  // About how many elements the data behind such a pointer has; `many` if that is not known.
+  template <class T>
+  long elements_behind(const T* pointer) {
+    const long bytes = bytes_behind(pointer);
+    return bytes ? bytes / long(sizeof(T)) : many;
+  }
+
   // Says, once for each directive, that a loop runs on one thread.
   void note_in_order(const char* why);
 
@@ -179,11 +188,13 @@ class Directive {
   }
 
   static void* base_of(HostData data);
+  void* program_address(HostData data);
   void* address_of(const char* name, HostData data, const long* lower, long element_bytes,
                    bool may_be_longer, bool writable);
   void measure(const char* name, HostData data, int rank, bool unit, long* extents, long* strides);
   void* allocate(long count, long element_bytes, const void* host);
   void* private_copy(HostData data);
+  long bytes_behind(const void* pointer);
   void read(void* result, const void* host, long bytes);
 
   runtime::Construct* construct_;
@@ -210,10 +221,8 @@ class Variable {
   int index_;
 };
 
-template <class Op, class T>
-struct ScalarReductionRequest {
-  Variable variable;
-};
+template <class Op, class T, class Target>
+struct ReductionRequest;
 
 }  // namespace detail
 
@@ -238,7 +247,7 @@ class Scalar {
   T* device() const { return static_cast<T*>(variable_.device()); }
   T* result() const { return static_cast<T*>(variable_.result()); }
   template <class Op>
-  detail::ScalarReductionRequest<Op, T> reduction() const {
+  detail::ReductionRequest<Op, T, detail::Variable> reduction() const {
     return {variable_};
   }
 

@@ -19,9 +19,11 @@ static inline Launch one_thread() { return teams(1, 1); }
 
 namespace detail {
 
-template <class Op, class T>
+// `Target` is the address of a scalar on the device, or a Variable.
+template <class Op, class T, class Target>
 struct ReductionRequest {
-  T* device;
+  Target target;
+  T* deferred_totals = nullptr;
 };
 
 template <class Op, class T>
@@ -39,29 +41,39 @@ const T& resolve(Submission&, const T& argument) {
   return argument;
 }
 template <class T>
-void finish(Directive&, const Launch&, long, const T&) {}
+void finish(Directive&, const Launch&, const Geometry&, const T&) {}
 
-template <class Op, class T>
-void add_needs(Needs& needs, const ReductionRequest<Op, T>&) {
+template <class Op, class T, class Target>
+void add_needs(Needs& needs, const ReductionRequest<Op, T, Target>&) {
   needs.reductions++;
 }
-template <class Op, class T>
-Reduction<Op, T> resolve(Submission& submission, const ReductionRequest<Op, T>& request) {
+template <class Op, class T, class Target>
+Reduction<Op, T> resolve(Submission& submission, ReductionRequest<Op, T, Target>& request) {
   const long blocks = submission.geometry.blocks();
-  return {request.device, blocks > 1 ? submission.scratch<T>(blocks) : nullptr,
-          submission.completion(), T(0), false};
-}
-
-template <class Op, class T>
-void add_needs(Needs& needs, const ScalarReductionRequest<Op, T>&) {
-  needs.reductions++;
-}
-template <class Op, class T>
-Reduction<Op, T> resolve(Submission& submission, const ScalarReductionRequest<Op, T>& request) {
-  auto reduction =
-      resolve(submission, ReductionRequest<Op, T>{static_cast<T*>(request.variable.result())});
-  reduction.knows_earlier = request.variable.peek(&reduction.earlier);
+  Reduction<Op, T> reduction = {};
+  if (submission.geometry.defers_totals) {
+    reduction.block_totals = request.deferred_totals = submission.scratch<T>(blocks);
+    return reduction;
+  }
+  if (blocks > 1) reduction.block_totals = submission.scratch<T>(blocks);
+  if constexpr (std::is_pointer_v<Target>) {
+    reduction.result = request.target;
+  } else {
+    reduction.result = static_cast<T*>(request.target.result());
+    reduction.knows_earlier = request.target.peek(&reduction.earlier);
+  }
+  reduction.completion = submission.completion();
   return reduction;
+}
+template <class Op, class T, class Target>
+void finish(Directive& directive, const Launch& launch, const Geometry& geometry,
+            const ReductionRequest<Op, T, Target>& request) {
+  if (!request.deferred_totals) return;
+  const long blocks = geometry.blocks();
+  directive.launch(finish_reduction<Op, T>,
+                   Launch{Launch::Kind::grid, {blocks, 1, 1}, launch.services}.per_thread(4),
+                   request.deferred_totals, blocks,
+                   ReductionRequest<Op, T, Target>{request.target});
 }
 
 template <class Op, class T>
@@ -74,8 +86,9 @@ ArrayReduction<Op, T> resolve(Submission& submission, ArrayReductionRequest<Op, 
   return {request.copies, request.count};
 }
 template <class Op, class T>
-void finish(Directive& directive, const Launch& launch, long threads,
+void finish(Directive& directive, const Launch& launch, const Geometry& geometry,
             const ArrayReductionRequest<Op, T>& request) {
+  const long threads = geometry.threads();
   directive.launch(finish_array_reduction<Op, T>,
                    Launch{Launch::Kind::teams, {request.count, threads, 1}, launch.services},
                    request.device, request.copies, request.count, threads);
@@ -91,14 +104,22 @@ ThreadScratch<T> resolve(Submission& submission, const ThreadScratch<T>& request
   return {submission.scratch<T>(count * submission.geometry.threads()), count};
 }
 
+// Keeps the next array aligned for any type.
+constexpr long in_whole_units(long bytes) { return (bytes + 15) / 16 * 16; }
+
 template <class T>
 void add_needs(Needs& needs, const TeamScratch<T>& request) {
-  needs.team_bytes += request.elements * sizeof(T);
+  needs.team_bytes += in_whole_units(request.elements * sizeof(T));
+  needs.asks_for_cache |= request.is_cached;
 }
 template <class T>
 TeamScratch<T> resolve(Submission& submission, const TeamScratch<T>& request) {
   const long count = request.elements;
-  return {submission.scratch<T>(count * submission.geometry.teams()), count};
+  const Geometry& geometry = submission.geometry;
+  if (!geometry.shared_bytes) return {submission.scratch<T>(count * geometry.teams()), count};
+  const long bytes = in_whole_units(count * sizeof(T)) * geometry.block[1];
+  return {nullptr, count, false,
+          std::exchange(submission.shared_taken, submission.shared_taken + bytes)};
 }
 
 inline void add_needs(Needs& needs, const Stack& request) {
@@ -125,7 +146,7 @@ void submit(Submission& submission, [[maybe_unused]] void (*kernel)(Parameters..
 }  // namespace detail
 
 template <class Op, class T>
-detail::ReductionRequest<Op, T> reduction(T* device) {
+detail::ReductionRequest<Op, T, T*> reduction(T* device) {
   return {device};
 }
 template <class Op, class T>
@@ -140,6 +161,11 @@ template <class T>
 TeamScratch<T> team_scratch(long count) {
   return {nullptr, count < 0 ? 0 : count};
 }
+// The same, in shared memory even if fewer teams then run at once.
+template <class T>
+TeamScratch<T> cached_team_scratch(long count) {
+  return {nullptr, team_scratch<T>(count).elements, true};
+}
 inline Stack private_stack() { return {nullptr, detail::stack_bytes()}; }
 
 template <class... Parameters, class... Arguments>
@@ -151,7 +177,7 @@ void Directive::launch(void (*kernel)(Parameters...), const Launch& launch,
   (detail::add_needs(needs, arguments), ...);
   detail::Submission submission(*construct_, reinterpret_cast<const void*>(kernel), launch, needs);
   detail::submit(submission, kernel, detail::resolve(submission, arguments)...);
-  (detail::finish(*this, launch, submission.geometry.threads(), arguments), ...);
+  (detail::finish(*this, launch, submission.geometry, arguments), ...);
 }
 
 }  // namespace accport

@@ -9,6 +9,16 @@ constexpr int block_threads = 256;
 // A trip count that is not known.
 constexpr long many = 1L << 40;
 
+// The order in which blocks take their points. A kernel that starts where the last one ended finds
+// that one's data still in the cache; one that starts with its longest points ends sooner. One with
+// a reduction has few blocks, each of which goes forward in several rounds.
+enum class Sweep { forward, backward, in_rounds };
+
+// The length of each of `rows` loops that share these elements.
+constexpr long average_trips(long elements, long rows) {
+  return elements >= many || rows < 1 ? many : elements / rows;
+}
+
 namespace detail {
 
 struct Checks;
@@ -30,16 +40,22 @@ struct Mailbox {
 // The first word of Services::locks says that a thread is stopping the program.
 constexpr unsigned lock_count = 1024;
 
+// What a launch may ask for, beside what the kernel declares.
+constexpr long most_shared_bytes = 44 << 10;
+
 // What the arguments of a launch need.
 struct Needs {
   long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0;
   int reductions = 0;
-  bool is_multicore = false;
+  bool is_multicore = false, asks_for_cache = false;
 };
 
 struct Geometry {
   unsigned grid[3], block[3];
   bool is_multicore = false;
+  // A second kernel adds up the blocks' totals.
+  bool defers_totals = false;
+  unsigned shared_bytes = 0;  // for the arrays of a block's teams
 
   long blocks() const { return long(grid[0]) * grid[1] * grid[2]; }
   long threads() const { return blocks() * block[0] * block[1] * block[2]; }
@@ -48,7 +64,7 @@ struct Geometry {
 
 // How the blocks of a kernel find out which is last, and how that one tells the host.
 struct Completion {
-  unsigned* counter;
+  unsigned* counter;  // null if a second kernel follows
   volatile unsigned long* flag;
   unsigned long ticket;
 };
@@ -62,14 +78,20 @@ struct Launch {
   Kind kind;
   long trips[3];
   const detail::Services* services;
-  bool reuse = false, exact_block = false, outer_is_contiguous = false;
-  long exact_teams = 0, wanted_gangs = 0;
+  bool exact_block = false, outer_is_contiguous = false;
+  long exact_teams = 0, wanted_gangs = 0, widest_row = 128;
   long wanted_threads[3] = {0, 1, 1};
   long points[2] = {1, 1};
 
   // Threads share operands along both x and y.
   Launch& with_reuse() {
-    reuse = true;
+    widest_row = 32;
+    return *this;
+  }
+
+  // Some array is stride-1 along y, as in a transpose.
+  Launch& crosswise() {
+    widest_row = 16;
     return *this;
   }
 

@@ -3,6 +3,7 @@
 
 #include <type_traits>
 
+#include "accport/plan.h"
 #include "accport/qualifiers.h"
 
 #if defined(ACCPORT_CUDA) + defined(ACCPORT_HIP) + defined(ACCPORT_CPU) != 1
@@ -37,7 +38,7 @@ ACCPORT_DEVICE long threads_in_grid() { return long(blocks_in_grid()) * threads_
 
 ACCPORT_DEVICE unsigned warp_size() { return 32; }
 ACCPORT_DEVICE unsigned mask_of(Lanes lanes) {
-  return ~0u >> (32 - lanes.count) << lanes.first % 32;
+  return lanes.count == 32 ? ~0u : ~0u >> (32 - lanes.count) << lanes.first % 32;
 }
 ACCPORT_DEVICE void lanes_barrier(Lanes lanes) { __syncwarp(mask_of(lanes)); }
 ACCPORT_DEVICE unsigned word_from(Lanes lanes, unsigned word, unsigned lane) {
@@ -66,6 +67,16 @@ inline void lanes_barrier(Lanes lanes) {
 }
 
 #endif
+
+// The shared memory that the launch asked for.
+ACCPORT_DEVICE char* shared_memory() {
+#ifdef ACCPORT_CPU
+  alignas(16) __shared__ char bytes[most_shared_bytes];
+#else
+  extern __shared__ __attribute__((aligned(16))) char bytes[];
+#endif
+  return bytes;
+}
 
 // The value that thread number `lane` of `lanes` passes. All of them must call.
 template <class T>

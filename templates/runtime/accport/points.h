@@ -5,9 +5,14 @@
 
 namespace accport {
 
-// The order in which blocks take their points. A kernel that starts where the last one ended finds
-// that one's data still in the cache.
-enum class Sweep { forward, backward };
+// How many points a group has, known when the kernel is compiled.
+template <class Index, int N>
+struct GroupSize {
+  ACCPORT_BOTH constexpr operator Index() const { return N; }
+};
+
+// How far apart the points of a group are, along a single loop.
+ACCPORT_DEVICE int point_spacing() { return blockDim.x; }
 
 #ifdef ACCPORT_MULTICORE
 
@@ -33,14 +38,15 @@ inline void each_in_team(Range xs, Body body) {
 }
 
 template <int N, class Index, Sweep = Sweep::forward, class Body>
-inline void each_point(Range xs, Body body) {
-  detail::each_in_part<Index>(xs, blockIdx.x, gridDim.x, body);
+inline void each_group(Range xs, Body body) {
+  detail::each_in_part<Index>(xs, blockIdx.x, gridDim.x,
+                              [&](Index x) { body(x, GroupSize<Index, 1>()); });
 }
 
 template <int N, class Index, Sweep = Sweep::forward, class Body>
-inline void each_point(Range xs, Range ys, Body body) {
+inline void each_group(Range xs, Range ys, Body body) {
   for (Index y : detail::share(ys, blockIdx.y, gridDim.y)) {
-    detail::each_in_part<Index>(xs, blockIdx.x, gridDim.x, [&](Index x) { body(x, y); });
+    each_group<N, Index>(xs, [&](Index x, auto one) { body(x, y, one); });
   }
 }
 
@@ -56,66 +62,122 @@ ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
     for (int k = 0; k < N; k++) body(Index(xs.at(trip + k * blockDim.x)));
   }
   ACCPORT_NO_UNROLL
-  for (; trip < xs.count; trip += blockDim.x) body(Index(xs.at(trip)));
+  for (; trip < xs.count; trip += N / 2 * blockDim.x) {
+    ACCPORT_UNROLL
+    for (int k = 0; k < N / 2; k++) {
+      if (trip + k * blockDim.x < xs.count) body(Index(xs.at(trip + k * blockDim.x)));
+    }
+  }
 }
 
 namespace detail {
 template <Sweep Order>
 ACCPORT_DEVICE unsigned in_turn(unsigned block, unsigned blocks) {
-  return Order == Sweep::forward ? block : blocks - 1 - block;
+  return Order == Sweep::backward ? blocks - 1 - block : block;
+}
+
+// Which trips of one loop a thread takes: `run` of them, `spacing` apart, from `start` and then
+// from every `stride` further on.
+struct Runs {
+  long count, start, stride;
+  int run, spacing;
+
+  ACCPORT_DEVICE bool has(long first, int k) const {
+    return k < run && first + k * spacing < count;
+  }
+  ACCPORT_DEVICE bool is_single() const { return stride >= count; }
+};
+
+// Calls `body(x, y, size)` with trip numbers. Most threads have one whole group and no more, and
+// reach it without a loop, which would cost them registers and instructions.
+template <int N, class Index, Sweep Order, class Body>
+ACCPORT_DEVICE void in_groups(Runs plain, Runs grouped, Body body) {
+  constexpr bool repeats = Order == Sweep::in_rounds;
+  const bool starts_whole =
+      !repeats && plain.has(plain.start, 0) && grouped.has(grouped.start, N - 1);
+  if (starts_whole) {
+    body(plain.start, grouped.start, GroupSize<Index, N>());
+    if (plain.is_single() && grouped.is_single()) return;
+  }
+  ACCPORT_NO_UNROLL
+  for (long first = grouped.start; first < grouped.count; first += grouped.stride) {
+    ACCPORT_NO_UNROLL
+    for (long trip = plain.start; trip < plain.count; trip += plain.stride) {
+      if (starts_whole && first == grouped.start && trip == plain.start) continue;
+      if (repeats && grouped.has(first, N - 1)) {
+        body(trip, first, GroupSize<Index, N>());
+        continue;
+      }
+      ACCPORT_NO_UNROLL
+      for (int k = 0; grouped.has(first, k); k++)
+        body(trip, first + k * grouped.spacing, GroupSize<Index, 1>());
+    }
+  }
 }
 }  // namespace detail
 
-// Calls `body(x)` for this thread's share of a loop. Its `N` points are a block's width apart.
+// Calls `body(x, size)` for this thread's share of a loop, in groups of `N` points or else of one.
 template <int N, class Index, Sweep Order = Sweep::forward, class Body>
-ACCPORT_DEVICE void each_point(Range xs, Body body) {
-  const unsigned block = detail::in_turn<Order>(blockIdx.x, gridDim.x);
-  const long threads = gridDim.x * blockDim.x;
+ACCPORT_DEVICE void each_group(Range xs, Body body) {
+  const long threads = gridDim.x * blockDim.x,
+             before = detail::in_turn<Order>(blockIdx.x, gridDim.x) * blockDim.x;
   const int run = threads < xs.count ? N : 1;
-  for (long first = long(block * blockDim.x) * run + threadIdx.x; first < xs.count; first += threads * run) {
-    if (run == N && first + (N - 1) * blockDim.x < xs.count) {
-      ACCPORT_UNROLL
-      for (int k = 0; k < N; k++) body(Index(xs.at(first + k * blockDim.x)));
-    } else {
-      ACCPORT_NO_UNROLL
-      for (int k = 0; k < run && first + k * blockDim.x < xs.count; k++) body(Index(xs.at(first + k * blockDim.x)));
-    }
-  }
+  const detail::Runs runs = {xs.count, before * run + threadIdx.x, threads * run, run,
+                             point_spacing()};
+  detail::in_groups<N, Index, Order>({1, 0, 1, 1, 1}, runs, [&](long, long x, auto size) {
+    body(detail::narrowed<Index>(xs.at(x)), size);
+  });
 }
 
-// Calls `body(x, y)` for this thread's share of two loops. Its `N` points are neighbours along y.
+// Calls `body(x, y, size)` for this thread's share of two loops. A group's points are neighbours
+// along y.
 template <int N, class Index, Sweep Order = Sweep::forward, class Body>
-ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
-  const unsigned block = detail::in_turn<Order>(blockIdx.y, gridDim.y);
+ACCPORT_DEVICE void each_group(Range xs, Range ys, Body body) {
   const long threads = gridDim.y * blockDim.y;
+  const long thread = detail::in_turn<Order>(blockIdx.y, gridDim.y) * blockDim.y + threadIdx.y;
   const int run = threads < ys.count ? N : 1;
-  ACCPORT_NO_UNROLL
-  for (long first = long(block * blockDim.y + threadIdx.y) * run; first < ys.count; first += threads * run) {
-    const Index y = ys.at(first), step = ys.step;
-    ACCPORT_NO_UNROLL
-    for (Index x : along_x(xs.first, xs.at(xs.count - 1), xs.step)) {
-      if (run == N && first + N <= ys.count) {
-        ACCPORT_UNROLL
-        for (int k = 0; k < N; k++) body(x, y + k * step);
-      } else {
-        ACCPORT_NO_UNROLL
-        for (int k = 0; k < run && first + k < ys.count; k++) body(x, y + k * step);
-      }
-    }
-  }
+  detail::in_groups<N, Index, Order>(
+      {xs.count, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x, 1, 1},
+      {ys.count, thread * run, threads * run, run, 1}, [&](long x, long y, auto size) {
+        body(detail::narrowed<Index>(xs.at(x)), detail::narrowed<Index>(ys.at(y)), size);
+      });
 }
 
 #endif
 
-// A launch for each_point(). A small nest needs every thread that it can get.
-inline Launch with_points(Launch launch, int x, int y = 1) {
+// The same for a body that takes one point at a time.
+template <int N, class Index, Sweep Order = Sweep::forward, class Body>
+ACCPORT_DEVICE void each_point(Range xs, Body body) {
+  each_group<N, Index, Order>(xs, [&](Index first, auto size) {
+    ACCPORT_UNROLL
+    for (int k = 0; k < int(size); k++) body(Index(first + k * point_spacing() * xs.step));
+  });
+}
+
+template <int N, class Index, Sweep Order = Sweep::forward, class Body>
+ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
+  const Index step = ys.step;
+  each_group<N, Index, Order>(xs, ys, [&](Index x, Index first, auto size) {
+    ACCPORT_UNROLL
+    for (int k = 0; k < int(size); k++) body(x, first + k * step);
+  });
+}
+
+// A small nest needs every thread that it can get.
+inline bool points_pay(long x, long y = 1, long z = 1) {
 #ifdef ACCPORT_CPU
   constexpr double least_points = 1 << 10;
 #else
   constexpr double least_points = 1 << 20;
 #endif
-  const bool is_large = double(launch.trips[0]) * launch.trips[1] * launch.trips[2] >= least_points;
-  return is_large && launch.trips[1] >= 4 * (y - 1) ? launch.per_thread(x, y) : launch;
+  return double(x) * y * z >= least_points;
+}
+
+// A launch for each_point() or each_group().
+inline Launch with_points(Launch launch, int x, int y = 1) {
+  const long* const trips = launch.trips;
+  const bool pays = points_pay(trips[0], trips[1], trips[2]) && trips[1] >= 4 * (y - 1);
+  return pays ? launch.per_thread(x, y) : launch;
 }
 
 }  // namespace accport

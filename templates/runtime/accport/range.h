@@ -45,6 +45,17 @@ ACCPORT_BOTH constexpr long final_index(long first, long last, long step = 1) {
 
 namespace detail {
 
+// An index in the source's own type. If nvcc knew it to be part of a longer number, it would no
+// longer see that a(i) and a(i + 1) are a constant distance apart.
+template <class Index>
+ACCPORT_BOTH Index narrowed(long value) {
+  Index index = value;
+#if defined(ACCPORT_CUDA) && defined(ACCPORT_GPU_CODE)
+  if constexpr (sizeof(Index) == sizeof(int)) asm("" : "+r"(index));
+#endif
+  return index;
+}
+
 // Trips `trip`, `trip + stride`, ... of a Range or a Nest, for a range-based for.
 template <class Space>
 struct Share {

@@ -13,6 +13,14 @@ namespace detail {
 // The first of `lanes` gets the total. `lane` is the caller's place among them.
 template <class Op, class T>
 ACCPORT_DEVICE T lanes_total(Lanes lanes, unsigned lane, T value) {
+  if (lanes.count == warp_size()) {
+    // The same sums for the first lane, in far fewer instructions.
+    ACCPORT_UNROLL
+    for (unsigned distance = 1; distance < warp_size(); distance *= 2) {
+      value = Op::apply(value, value_from({lanes.first, warp_size()}, value, lane ^ distance));
+    }
+    return value;
+  }
   for (unsigned distance = 1; distance < lanes.count; distance *= 2) {
     const bool paired = lane + distance < lanes.count;
     const T other = value_from(lanes, value, paired ? lane + distance : lane);
@@ -73,7 +81,7 @@ ACCPORT_DEVICE T team_total(T value) {
 template <class Op, class T>
 struct Reduction {
   T* result;
-  T* block_totals;
+  T* block_totals;  // null if there is one block
   detail::Completion completion;
   T earlier;  // the variable's value before the kernel, if the host knew it
   bool knows_earlier;
@@ -85,9 +93,9 @@ struct Reduction {
     using namespace detail;
     const unsigned thread = thread_in_block(), blocks = blocks_in_grid();
     value = block_total<Op>(value);
-    if (blocks > 1) {
+    if (block_totals) {
       if (thread == 0) block_totals[block_in_grid()] = value;
-      if (!is_last_block(completion.counter)) return;
+      if (!completion.counter || !is_last_block(completion.counter)) return;
       value = identity();
       for (unsigned block = thread; block < blocks; block += threads_in_block()) {
         value = Op::apply(value, load_fresh(block_totals + block));
@@ -131,6 +139,14 @@ struct ArrayReduction {
 
 namespace detail {
 namespace {
+template <class Op, class T>
+__global__ void __launch_bounds__(block_threads)
+    finish_reduction(const T* block_totals, long blocks, Reduction<Op, T> reduction) {
+  T total = reduction.identity();
+  for (long block : along_x(0, blocks - 1)) total = Op::apply(total, block_totals[block]);
+  reduction.combine(total);
+}
+
 template <class Op, class T>
 __global__ void __launch_bounds__(block_threads)
     finish_array_reduction(T* result, const T* copies, long elements, long threads) {

@@ -26,11 +26,16 @@ struct ThreadScratch {
 // An array for each team.
 template <class T>
 struct TeamScratch {
-  T* data;
+  T* data;  // null if it is in shared memory
   long elements;
+  bool is_cached = false;
+  unsigned shared_offset = 0;
 
   ACCPORT_DEVICE long count() const { return elements; }
-  ACCPORT_DEVICE T* own() const { return data + detail::team_in_grid() * elements; }
+  ACCPORT_DEVICE T* own() const {
+    if (data) return data + detail::team_in_grid() * elements;
+    return reinterpret_cast<T*>(detail::shared_memory() + shared_offset) + threadIdx.y * elements;
+  }
 };
 
 // Room for the automatic arrays of routines. Passed by value, so a return pops what was pushed.

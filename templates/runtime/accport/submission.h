@@ -37,6 +37,7 @@ class Submission {
   void submit(const Arguments& arguments);
 
   Geometry geometry;
+  unsigned shared_taken = 0;
 
  private:
   void* allocate(long bytes);

@@ -55,6 +55,21 @@ Span reach_of(const Item& wanted, const Item* clause, const Mapping& mapping) {
   return span_of(mapping.device_of(host.start), host.bytes());
 }
 
+// The same for a pointer that the launcher holds. Empty if it is not known.
+Span reach_from(const Construct& construct, const void* pointer) {
+  Span all = {};
+  for (const Construct::Grant& grant : construct.grants) {
+    if (grant.pointer != pointer) continue;
+    if (!grant.reach.start) return {};
+    all.start = all.start ? std::min(all.start, grant.reach.start) : grant.reach.start;
+    all.end = std::max(all.end, grant.reach.end);
+  }
+  if (!all.start) all = construct.device->program_block_of(pointer);
+  if (all.start) return all;
+  const Mapping* mapping = construct.device->table.holding_device_address(pointer);
+  return mapping ? span_of(mapping->device, mapping->host.bytes()) : Span{};
+}
+
 void pack(const Descriptor& array, int dimension, const char* source, char*& target) {
   if (dimension < 0) {
     target = std::copy_n(source, array.elem_len, target);
@@ -77,6 +92,12 @@ bool is_in_element_order(const Descriptor& array) {
 }  // namespace
 
 void* Directive::base_of(HostData data) { return located("", data).base; }
+
+// Such memory may be managed, and so read by the host as soon as the region ends.
+void* Directive::program_address(HostData data) {
+  Session(construct_->start())->expose();
+  return base_of(data);
+}
 
 void* Directive::address_of(const char* name, HostData data, const long* lower, long element_bytes,
                             bool may_be_longer, bool writable) {
@@ -103,9 +124,8 @@ void* Directive::address_of(const char* name, HostData data, const long* lower, 
     construct.grants.push_back({pointer, reach_of(wanted, clause, *mapping), mapping, writable});
     return pointer;
   }
-  if (is_under_no_create(construct, wanted) || device->is_device_address(wanted.base)) {
-    return wanted.base;
-  }
+  if (is_under_no_create(construct, wanted)) return wanted.base;
+  if (device->is_device_address(wanted.base)) return program_address(data);
   if (wanted.extent == Extent::empty || is_excused(construct, wanted, Extent::empty) ||
       construct.was_mapped_empty(wanted)) {
     return nowhere();
@@ -187,23 +207,15 @@ void Directive::return_pointer(void* variable, const void* pointer) {
   if (pointer != nowhere()) memcpy(variable, &host, sizeof host);
 }
 
+long Directive::bytes_behind(const void* pointer) {
+  const Session device(construct_->start());
+  return reach_from(*construct_, pointer).bytes();
+}
+
 bool Directive::disjoint(const void* first, const void* second) {
   if (!first || !second || first == nowhere() || second == nowhere()) return true;
   const Session device(construct_->start());
-  const auto reach = [&](const void* pointer) {
-    Span all = {};
-    for (const Construct::Grant& grant : construct_->grants) {
-      if (grant.pointer != pointer) continue;
-      if (!grant.reach.start) return Span{};
-      all.start = all.start ? std::min(all.start, grant.reach.start) : grant.reach.start;
-      all.end = std::max(all.end, grant.reach.end);
-    }
-    if (!all.start) all = device->program_block_of(pointer);
-    if (all.start) return all;
-    const Mapping* mapping = device->table.holding_device_address(pointer);
-    return mapping ? span_of(mapping->device, mapping->host.bytes()) : Span{};
-  };
-  const Span a = reach(first), b = reach(second);
+  const Span a = reach_from(*construct_, first), b = reach_from(*construct_, second);
   return a.start && b.start && !a.overlaps(b);
 }
 

@@ -71,6 +71,7 @@ struct Construct {
   void complete();
   // The same for a directive that launches nothing.
   void complete_transfers();
+  bool has_copied() const { return bytes_in || bytes_out; }
   char* allocate_temporary(long bytes, const char* what);
   void count_transfer(bool to_device, const char* name, long bytes);
 

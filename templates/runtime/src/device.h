@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -109,6 +110,11 @@ class Device {
   void use(Queue& queue, Mapping& mapping);
   void finish_users(Mapping& mapping);
 
+  // Ends a synchronous region that copied nothing (running_ahead.cpp). It does not wait if that
+  // site's kernels have been seen to take little time for as many iterations.
+  void finish_unless_brief(const char* site);
+  void count_iterations(double count) { unawaited_iterations_ += count; }
+
   // Memory (memory.cpp). `user` is the only queue that will use the block, if there is just one.
   char* allocate(long bytes, Queue* user);
   char* allocate_pinned(long bytes);
@@ -139,6 +145,8 @@ class Device {
  private:
   Ticket stamp(Queue& queue);
   void launch_batch(Queue& queue, bool with_signal);
+  // Has the queue set `signal` when its work so far is done. False if it cannot.
+  bool request_signal(Queue& queue);
   bool poll(Queue& queue, Queue::Signal signal);
   void retire(Queue& queue, Ticket ticket);
   void mark_finished(Queue& queue, Ticket ticket);
@@ -156,6 +164,9 @@ class Device {
   Ticket clock_ = 0;
   long unfinished_upload_bytes_ = 0;
   bool is_exposed_ = false;
+  double unawaited_iterations_ = 0;
+  std::map<const char*, double> brief_iterations_;
+  std::deque<Queue::Signal> ahead_;  // of the brief regions that may still be running
   std::vector<Queue*> queues_;
   std::map<long, Queue*> queues_by_id_;
   Pool memory_, pinned_;
@@ -172,6 +183,8 @@ class Device {
 struct SelectedDevice {
   Device& device;
 };
+
+bool is_in_session();
 
 // Gives this thread the use of a device. Sessions may nest.
 class Session {

@@ -158,10 +158,17 @@ void Directive::leave() {
   construct_->complete();
 }
 
+void Directive::leave_running_if_brief() {
+  const Session device(construct_->start());
+  release_data(*construct_);
+  if (construct_->has_copied()) return construct_->complete();
+  device->finish_unless_brief(construct_->site);
+}
+
 void Directive::leave_running() {
   const Session device(construct_->start());
   release_data(*construct_);
-  if (construct_->bytes_in || construct_->bytes_out) return construct_->complete();
+  if (construct_->has_copied()) return construct_->complete();
   device->flush(*construct_->queue);
   device->finish_uploads(0);
   left_running = construct_->device;
@@ -192,7 +199,7 @@ void end_data() {
     reselect();
   }
   if (Device* const device = std::exchange(left_running, nullptr); device && !device->closed) {
-    Session(*device)->catch_up();
+    Session(*device)->finish_unless_brief(construct.site);
   }
   construct.recycle();
   if (is_verifying) resume_host_watch();

@@ -74,7 +74,7 @@ Sizes size_grid(const backend::Limits& limits, const Launch& launch, const detai
     // Small loops spread over more processors, unless one block can finish a reduction alone.
     const bool one_block = needs.reductions && points <= threads;
     while (!one_block && threads > 64 && points < double(threads) * limits.processors) threads /= 2;
-    shape_block(sizes, trips, threads, launch.reuse ? 32 : 128, limits.warp_size);
+    shape_block(sizes, trips, threads, launch.widest_row, limits.warp_size);
   }
   for (int axis = 0; axis < 3; axis++) {
     sizes.grid[axis] = std::min(divide_up(trips[axis], sizes.block[axis]), limits.blocks[axis]);
@@ -117,6 +117,13 @@ Sizes size_teams(const backend::Limits& limits, const Launch& launch, long most_
   if (exact / per_block > (1L << 31) / block_threads) fail("%ld gangs are too many", exact);
   const long blocks = divide_up(outer, per_block);
   return {{width, per_block, 1}, {exact ? blocks : std::min(blocks, limits.blocks[0]), 1, 1}};
+}
+
+// The arrays of a block's teams go in shared memory if that leaves a processor enough threads.
+long shared_bytes(const Sizes& sizes, const detail::Needs& needs) {
+  const long bytes = needs.team_bytes * sizes.block[1];
+  const bool suits = needs.asks_for_cache || bytes <= 256 * sizes.threads_in_block();
+  return suits && bytes <= detail::most_shared_bytes ? bytes : 0;
 }
 
 // Keeps x as whole as it can, so that the blocks that run together touch adjacent memory.
@@ -167,11 +174,14 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
   if (launch.wanted_gangs && !is_grid) most_teams = std::min(most_teams, launch.wanted_gangs);
   Sizes sizes = is_grid ? size_grid(device.limits, launch, needs, most_threads)
                         : size_teams(device.limits, launch, most_threads, most_teams);
+  detail::Geometry geometry;
+  if (!is_grid) geometry.shared_bytes = shared_bytes(sizes, needs);
   if (!launch.exact_teams) {
     const long threads = sizes.threads_in_block();
     cap_blocks(sizes, std::min(most_threads / threads, most_teams / (threads / sizes.block[0])));
     if (launch.wanted_gangs && is_grid) cap_blocks(sizes, launch.wanted_gangs);
-    const bool has_storage = most_threads != unlimited || needs.team_bytes;
+    const bool has_storage =
+        most_threads != unlimited || (needs.team_bytes && !geometry.shared_bytes);
     const bool is_open = std::max({launch.trips[0], launch.trips[1], launch.trips[2]}) >= many &&
                          (is_grid || launch.trips[0] >= many);
     const bool is_large =
@@ -179,11 +189,14 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
     if (is_large && (has_storage || needs.reductions || is_open)) {
       // Rows that run at about the same time share their neighbours in the cache, so a nest takes
       // several rounds of blocks.
+      const long resident = device.resident_blocks(kernel, threads);
       const long rounds = !has_storage && is_grid && sizes.grid[1] > 1 ? 16 : 1;
-      cap_blocks(sizes, rounds * device.resident_blocks(kernel, threads));
+      // Each block would hold its processor while it finds out whether it is the last.
+      geometry.defers_totals = needs.reductions && rounds > 1 &&
+                               double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > 4 * resident;
+      cap_blocks(sizes, rounds * resident);
     }
   }
-  detail::Geometry geometry;
   std::copy_n(sizes.grid, 3, geometry.grid);
   std::copy_n(sizes.block, 3, geometry.block);
   return geometry;

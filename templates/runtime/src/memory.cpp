@@ -26,6 +26,8 @@ void poison(char* address, long bytes) {
 
 }  // namespace
 
+bool is_in_session() { return device_in_session; }
+
 Session::Session(Device& device) : Session(SelectedDevice{device}) {
   if (outer_ != &device) backend::select(device.number);
 }

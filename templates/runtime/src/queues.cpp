@@ -75,16 +75,20 @@ bool Device::poll(Queue& queue, Queue::Signal signal) {
   return true;
 }
 
-void Device::finish(Queue& queue, bool yield) {
-  if (!queue.is_busy() && !queue.exposed) return;
+bool Device::request_signal(Queue& queue) {
   launch_batch(queue, backend::traits.polls);
   if (backend::traits.polls && queue.signal.ticket != queue.issued && !queue.exposed &&
       backend::store_when_done(queue.flags, queue.signals + 1, queue.stream)) {
     queue.signal = {queue.issued, 0, 1, ++queue.signals};
   }
+  return queue.signal.ticket == queue.issued && !queue.exposed;
+}
+
+void Device::finish(Queue& queue, bool yield) {
+  if (!queue.is_busy() && !queue.exposed) return;
+  const bool signals = request_signal(queue);
   const Ticket ticket = clock_;
   const Queue::Signal signal = queue.signal;
-  const bool signals = signal.ticket == queue.issued && !queue.exposed;
   const backend::Stream stream = queue.stream;
   if (yield) mutex.unlock();
   if (!signals || !poll(queue, signal)) backend::synchronize(stream);
@@ -123,7 +127,8 @@ bool Device::is_finished(Queue& queue) {
 void Device::retire(Queue& queue, Ticket ticket) {
   read_mailbox();
   mark_finished(queue, ticket);
-  if (!queues_[0]->is_busy()) unfinished_upload_bytes_ = 0;
+  if (!queues_[0]->is_busy()) unawaited_iterations_ = unfinished_upload_bytes_ = 0;
+  while (!ahead_.empty() && ahead_.front().ticket <= queues_[0]->finished) ahead_.pop_front();
   complete_deliveries();
 }
 

@@ -67,12 +67,15 @@ Submission::Submission(Construct& construct, const void* kernel, const Launch& l
   geometry = choose_geometry(*construct.device, kernel, launch, needs);
   Queue& queue = *construct.queue;
   signals_ = backend::traits.polls && queue.is_synchronous() && needs.reductions > 0 &&
-             needs.reductions < completion_words;
+             needs.reductions < completion_words && !geometry.defers_totals;
+  if (queue.is_synchronous()) {
+    device->count_iterations(double(launch.trips[0]) * launch.trips[1] * launch.trips[2]);
+  }
   ticket_ = ++queue.signals;
 }
 
 Submission::~Submission() {
-  // Earlier blocks belong to the launch whose array reduction this one finishes.
+  // Earlier blocks belong to the launch whose reduction this one finishes.
   for (; construct_.scratch.size() > first_scratch_; construct_.scratch.pop_back()) {
     const Span block = construct_.scratch.back();
     construct_.device->release(block.start, block.bytes(), construct_.queue);

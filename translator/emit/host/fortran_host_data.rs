@@ -12,8 +12,9 @@ use std::ops::Range;
 pub fn wrap(fortran: &mut Fortran, job: Job, body: Range<usize>) -> Result<Wrapper, Diagnostic> {
     let construct = job.construct;
     // The user's statements go in an ASSOCIATE inside the block, so the block must hide none of their names.
-    let directives =
-        super::sites::within(&fortran.source.directives, &body).iter().map(|directive| directive.text.as_str());
+    let directives = crate::source::Extract::within(&fortran.source.directives, &body)
+        .iter()
+        .map(|directive| directive.text.as_str());
     let texts = [&fortran.source.text[body.clone()], &construct.text].into_iter().chain(directives);
     let mut outer = Block::new(&fortran.module, texts);
     let items: Vec<_> = construct.data.iter().unique_by(|item| whole(item).to_ascii_lowercase()).collect();

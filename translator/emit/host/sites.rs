@@ -73,9 +73,15 @@ impl Sites<'_> {
                 self.rename(renames);
             }
             (ConstructKind::Compute(region), Some(call)) => {
-                self.drop_openmp(&site.replaced)?;
+                let joined = &job.procedure.constructs[job.glue.construct.1 + 1..][..job.glue.joined];
+                let last = joined.last().map_or(site, |last| &last.site);
+                self.drop_openmp(&(site.replaced.start..last.replaced.end))?;
                 if condition.is_none() && !self.ask_runtime && job.glue.end.is_none() {
                     self.begin(job, site, wording.call(job, call, None)?);
+                    for construct in joined {
+                        let note = Code::Comment("Fused with the region above.".to_owned());
+                        self.begin(Job { construct, ..job }, &construct.site, vec![note]);
+                    }
                     return Ok(());
                 }
                 let Wrapper { open, close, .. } = match &job.glue.end {
@@ -90,10 +96,10 @@ impl Sites<'_> {
                 );
                 self.end(
                     job,
-                    &Site { replaced: kept.end..site.replaced.end, before: Vec::new(), ..site.clone() },
+                    &Site { replaced: kept.end..last.replaced.end, before: Vec::new(), ..last.clone() },
                     close,
                 );
-                self.keep_labels_apart(site, kept);
+                self.keep_labels_apart(&Site { after: last.after.clone(), ..site.clone() }, kept);
             }
             (ConstructKind::Compute(_), None) => {
                 return Err(Diagnostic::error("unsupported-statement", &construct.place, "this region has no kernel"));
@@ -131,7 +137,7 @@ impl Sites<'_> {
     }
 
     fn end(&mut self, job: Job, site: &Site, glue: Vec<Code>) {
-        let directive = within(&self.source.directives, &site.replaced).last();
+        let directive = Extract::within(&self.source.directives, &site.replaced).last();
         let comment = directive.map(|directive| comment(self.source, &directive.text));
         self.push(job, site, Role::End, comment.into_iter().chain(glue).collect());
     }
@@ -168,15 +174,15 @@ impl Sites<'_> {
         let is_blank = |range: Range<usize>| text[range].trim_start().is_empty();
         let takes_loop =
             |pragma: &&Extract| says(pragma, &["do", "for", "simd", "loop", "distribute", "unroll", "ivdep"]);
-        let earlier = within(pragmas, &(0..replaced.start))
+        let earlier = Extract::within(pragmas, &(0..replaced.start))
             .iter()
             .rev()
             .take_while(|pragma| is_blank(pragma.range.end..replaced.start));
-        let inside = within(pragmas, replaced).iter().filter(|pragma| says(pragma, &["omp"]));
+        let inside = Extract::within(pragmas, replaced).iter().filter(|pragma| says(pragma, &["omp"]));
         let mut dropped: Vec<_> =
             earlier.filter(takes_loop).filter(|pragma| !says(pragma, &["end"])).chain(inside).collect();
         if dropped.iter().rfind(|pragma| takes_loop(pragma)).is_some_and(|pragma| !says(pragma, &["end"])) {
-            let later = within(pragmas, &(replaced.end..text.len()))
+            let later = Extract::within(pragmas, &(replaced.end..text.len()))
                 .first()
                 .filter(|pragma| is_blank(replaced.end..pragma.range.start));
             dropped.extend(later.filter(|pragma| takes_loop(pragma) && says(pragma, &["end"])));
@@ -201,10 +207,4 @@ impl Sites<'_> {
 fn says(pragma: &Extract, wanted: &[&str]) -> bool {
     let head = pragma.text.split('(').next().unwrap_or_default().to_ascii_lowercase();
     words(&head.replace("end", "end ").replace("parallel", "parallel ")).any(|word| wanted.contains(&word))
-}
-
-/// Those that start in this part of the clean text.
-pub fn within<'a>(extracts: &'a [Extract], range: &Range<usize>) -> &'a [Extract] {
-    let [first, last] = [range.start, range.end].map(|at| extracts.partition_point(|extract| extract.range.start < at));
-    &extracts[first..last.max(first)]
 }

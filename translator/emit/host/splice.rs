@@ -1,9 +1,8 @@
 //! Works out which of the user's lines an edit of the clean text removes, and what goes between the others.
 
 use super::layout::{Code, PREFERRED_WIDTH, c_statements};
-use super::sites::within;
 use crate::ir::Diagnostic;
-use crate::source::{Chunk, Form, Moment, Row, Rows, Source, words};
+use crate::source::{Chunk, Extract, Form, Moment, Row, Rows, Source, words};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -214,13 +213,13 @@ impl Splicer<'_> {
             line.to_ascii_lowercase().contains(self.source.sentinel())
                 || words(&line).any(|word| self.source.macros().knows(word))
         };
-        within(&self.source.directives, &chunk.text).is_empty()
+        Extract::within(&self.source.directives, &chunk.text).is_empty()
             || self.rows.rows[chunk.rows.clone()].iter().any(may_give_directive)
     }
 
     /// Adds clean text that no edit covers to `text`, and gives back the pragmas in it.
     fn copy(&mut self, mut range: Range<usize>, text: &mut Vec<u8>, row: usize) {
-        for pragma in within(&self.source.pragmas, &range) {
+        for pragma in Extract::within(&self.source.pragmas, &range) {
             text.extend(self.source.bytes(range.start..pragma.range.start));
             self.flush(text, pragma.range.start, row);
             let code = match self.source.options.form {

@@ -91,6 +91,8 @@ fn region(kind: RegionKind, directive: &Directive, scope: &mut dyn Scope) -> Res
         firstprivate: variables(&clauses.firstprivate, scope)?,
         reductions: if is_combined { Vec::new() } else { reductions(clauses, scope)? },
         host_names: Default::default(),
+        cached: Vec::new(),
+        follows_region: false,
     })
 }
 

@@ -23,6 +23,8 @@ pub struct Directive {
     pub text: String,
     /// The name in `routine(name)`.
     pub subject: Option<Fragment>,
+    /// The names of the arrays in `cache(...)`.
+    pub cached: Vec<String>,
     /// Those that apply to the device that is translated for.
     pub clauses: Clauses,
     /// An error has been reported, and clauses may be missing.
@@ -205,6 +207,7 @@ impl Directive {
             place: whole.place(),
             text: whole.text.into(),
             subject: None,
+            cached: Vec::new(),
             clauses: Clauses::default(),
             broken: false,
             refusal: None,

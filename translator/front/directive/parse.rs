@@ -95,7 +95,11 @@ fn read_clauses(
     match (directive.name, rest.bracketed('(')?) {
         (Name::Routine, Some(subject)) => directive.subject = Some(clauses::single("routine", subject)?),
         (Name::Wait, queues) => directive.clauses.waits.push(clauses::wait(queues)?),
-        (Name::Cache, Some(list)) => _ = clauses::list("cache", list)?,
+        (Name::Cache, Some(mut list)) => {
+            list.modifier();
+            directive.cached =
+                clauses::list("cache", list)?.iter_mut().map(|item| item.word().text.to_owned()).collect();
+        }
         (Name::Cache, None) => {
             return Err(Diagnostic::error(
                 "malformed-directive",

@@ -1,0 +1,51 @@
+//! Each optimisation applies to the corpus program that checks its results, and `--without` turns it off.
+
+use crate::support::Folder;
+
+/// The name for `--without`, a program of `corpus/schedules`, and what `explain` says.
+const CASES: &[(&str, &str, &str)] = &[
+    ("tiling", "tiled-products", "in tiles"),
+    ("tiling", "shared-inner-loops", "pairs_2: i across threads, with in staged"),
+    ("tiling", "shared-inner-loops", "pairs_of_records_2: i across threads, with all staged"),
+    ("tiling", "shared-inner-loops", "packed_triangle_2: j and i in tiles"),
+    ("tiling", "shared-inner-loops", "two_triangles_2: j and i in tiles"),
+    ("points", "shared-inner-loops", "convolution_1: c across threads, r across blocks, 4 points a thread that share"),
+    ("points", "shared-inner-loops", "filter_2: i across threads, 4 points a thread that share"),
+    ("fusion", "fused-regions", "fused with the nest at line 13"),
+    ("fusion", "fused-regions", "fused with the nest at line 69"),
+    ("fusion", "fused-pointers", "fused with the nest at line 9"),
+    ("prefetch", "columns-and-rows", "prefetching q"),
+    ("late-waits", "columns-and-rows", "its clocks wait"),
+    ("one-team", "short-inner-loops", "one team"),
+];
+
+fn explain(program: &str, options: &str) -> String {
+    let path = format!("{}/corpus/schedules/{program}", env!("CARGO_MANIFEST_DIR"));
+    Folder::with(&[]).run_with(&format!(r#"accport explain {options} "$1""#), [path]).exits(0).stdout
+}
+
+#[test]
+fn each_applies_and_can_be_turned_off() {
+    for (name, program, remark) in CASES {
+        assert!(explain(program, "").contains(remark), "{program} lacks: {remark}");
+        assert!(!explain(program, &format!("--without {name}")).contains(remark), "{name} stays on in {program}");
+    }
+}
+
+#[test]
+fn schedules_follow_the_accesses() {
+    let text = explain("columns-and-rows", "");
+    for remark in ["cache(second): kernel sweeps_3 keeps it in shared memory", "square blocks"] {
+        assert!(text.contains(remark), "no `{remark}` in:\n{text}");
+    }
+}
+
+#[test]
+fn a_sparse_row_is_shared_by_a_team_that_suits_its_length() {
+    let folder = Folder::with(&[]);
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/schedules/columns-and-rows");
+    folder
+        .run_with(r#"accport translate "$1" -o out && tr -d '\n' <out/main_kernels.cu"#, [path])
+        .exits(0)
+        .says("average_trips(region.elements_behind(column.data()), trips(1, n)))");
+}

@@ -1,0 +1,123 @@
+//! Lists the array elements that a body touches, for the passes that move or merge its loads.
+
+use super::planner::Planner;
+use crate::ir::*;
+use std::collections::BTreeMap;
+
+/// An element or a part of one, and whether every pass through the body touches it there.
+pub struct Element<'a> {
+    pub expr: &'a Expr,
+    pub is_certain: bool,
+}
+
+/// In order of appearance. An element in the subscripts of another is not listed.
+pub fn elements(body: &[Stmt]) -> Vec<Element<'_>> {
+    fn visit<'a>(expr: &'a Expr, is_certain: bool, found: &mut Vec<Element<'a>>) {
+        if expr.access().is_some_and(|access| access.path.iter().any(|step| matches!(step, Step::Index(_)))) {
+            return found.push(Element { expr, is_certain });
+        }
+        let branches =
+            matches!(expr.kind, ExprKind::Select { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
+        for (position, operand) in expr.operands().into_iter().enumerate() {
+            visit(operand, is_certain && !(branches && position > 0), found);
+        }
+    }
+    let (mut found, mut is_reached) = (Vec::new(), true);
+    for stmt in body {
+        stmt.parts().0.into_iter().for_each(|expr| visit(expr, is_reached, &mut found));
+        for inner in stmt.parts().1 {
+            walk(inner, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| visit(expr, false, &mut found)));
+        }
+        is_reached &= !any_stmt(std::slice::from_ref(stmt), &is_jump);
+    }
+    found
+}
+
+/// The distinct elements that every pass through the body touches.
+pub fn certain(body: &[Stmt]) -> Vec<&Expr> {
+    let mut distinct = Vec::new();
+    for Element { expr, is_certain } in elements(body) {
+        if is_certain && !distinct.contains(&expr) {
+            distinct.push(expr);
+        }
+    }
+    distinct
+}
+
+pub fn is_jump(stmt: &Stmt) -> bool {
+    use StmtKind::*;
+    matches!(stmt.kind, Exit(_) | Cycle(_) | Goto(_) | Label(_) | Return(_) | Stop { .. })
+}
+
+pub fn is_stored(body: &[Stmt], element: &Expr) -> bool {
+    any_stmt(body, &|stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target == element))
+}
+
+/// A copy of `body`, only to be looked at, with integer temporaries replaced by what they were computed from.
+pub fn spelt_out(planner: &Planner, body: &[Stmt]) -> Vec<Stmt> {
+    let mut copy = body.to_vec();
+    spell_out(planner, &mut copy, BTreeMap::new());
+    copy
+}
+
+fn spell_out(planner: &Planner, body: &mut [Stmt], mut known: BTreeMap<SymbolId, Expr>) {
+    const LARGEST: usize = 32;
+    for stmt in body {
+        if any_stmt(std::slice::from_ref(stmt), &|inner| matches!(inner.kind, StmtKind::Label(_))) {
+            known.clear();
+        }
+        let written = planner.effects_of(stmt).values_written;
+        let forget = |known: &mut BTreeMap<SymbolId, Expr>| {
+            known.retain(|symbol, value| !written.contains(symbol) && value.named().is_disjoint(&written))
+        };
+        if let StmtKind::Assign { target, value } = &mut stmt.kind
+            && let Some(symbol) = target.as_variable()
+        {
+            value.substitute(&known);
+            forget(&mut known);
+            let mut size = 0;
+            value.walk(&mut |_| size += 1);
+            let is_plain = planner.is_value(symbol) && planner.host_can_evaluate(value) && !value.mentions(symbol);
+            if target.ty.is_integer() && is_plain && size <= LARGEST {
+                known.insert(symbol, value.clone());
+            }
+            continue;
+        }
+        forget(&mut known);
+        let (exprs, bodies) = stmt.parts_mut();
+        exprs.into_iter().for_each(|expr| expr.substitute(&known));
+        bodies.into_iter().for_each(|inner| spell_out(planner, inner, known.clone()));
+    }
+}
+
+/// An integer expression as a part that is not constant, if it has one, plus a number.
+pub fn split_offset<'a>(unit: &Unit, expr: &'a Expr) -> (Option<&'a Expr>, i128) {
+    let plus = |rest: &'a Expr, number: i128| {
+        let (base, offset) = split_offset(unit, rest);
+        (base, offset + number)
+    };
+    if let Some(number) = expr.constant(unit) {
+        return (None, number);
+    }
+    let ExprKind::Binary(op, left, right) = &expr.kind else { return (Some(expr), 0) };
+    match (op, left.constant(unit), right.constant(unit)) {
+        (BinaryOp::Add, _, Some(number)) => plus(left, number),
+        (BinaryOp::Add, Some(number), _) => plus(right, number),
+        (BinaryOp::Subtract, _, Some(number)) => plus(left, -number),
+        _ => (Some(expr), 0),
+    }
+}
+
+pub fn with_offset(expr: Expr, offset: i128) -> Expr {
+    let number = Expr::int(offset.abs(), expr.ty.clone(), &expr.place);
+    match offset {
+        0 => expr,
+        1.. => Expr::binary(BinaryOp::Add, expr, number),
+        _ => Expr::binary(BinaryOp::Subtract, expr, number),
+    }
+}
+
+pub fn subscripts(element: &Expr) -> Vec<&Expr> {
+    let path = element.access().map(|access| access.path).unwrap_or_default();
+    path.into_iter().flat_map(|step| if let Step::Index(list) = step { list } else { &[] }).collect()
+}

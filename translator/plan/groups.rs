@@ -1,0 +1,213 @@
+//! Takes a thread's points through their inner loops together, as in a convolution.
+//!
+//! They then load each weight once, share the overlap of their windows, and give the thread independent sums to work
+//! on. Each point adds its terms in the source's order.
+
+use super::elements::{self, is_jump};
+use super::planner::{Planner, is_comment};
+use super::split::Piece;
+use super::{Launch, nest, points, tidy, trips};
+use crate::analysis::{Stride, Symbols, stride};
+use crate::ir::*;
+use std::collections::{BTreeMap, BTreeSet};
+
+const POINTS: u64 = 4;
+/// Each takes a register or two for each point.
+const MOST_HELD: usize = 8;
+
+/// The nest on a grid, with its points in groups.
+pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
+    let mut piece = nest::on_grid(planner, stmt.clone());
+    tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
+    let (x, y) = points::rectangle(planner, &piece)?;
+    let (grouped, x_id) = (y.unwrap_or(x), x.id);
+    let own = declared_in(&x.body);
+    let is_scalar = |symbol: &SymbolId| {
+        let ty = &planner.unit.symbols[*symbol].ty;
+        ty.is_scalar() && !ty.is_pointer()
+    };
+    let is_odd =
+        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Label(_) | StmtKind::Alias { .. } | StmtKind::Print { .. });
+    if grouped.step.constant(planner.unit) != Some(1)
+        || !own.iter().all(is_scalar)
+        || any_stmt(&x.body, &is_odd)
+        || !called_in(&x.body).is_empty()
+        || points::is_heavy(&x.body)
+    {
+        return None;
+    }
+    let mut varying = planner.effects(&x.body).values_written;
+    walk(&x.body, &mut |stmt| {
+        if let StmtKind::Declare(symbol) = stmt.kind {
+            varying.insert(symbol);
+        }
+    });
+    varying.insert(grouped.index);
+    let (mut body, place) = (x.body.clone(), &stmt.place);
+    let (first, is_along_x) = (planner.unit.variable(grouped.index, place), y.is_none());
+    let mut group = Group { planner, first, is_along_x, varying, held: BTreeMap::new() };
+    if !group.shares_loads(&elements::spelt_out(group.planner, &body), grouped.index) {
+        return None;
+    }
+    body = group.interleave(body, x_id)?;
+    if group.held.len() > MOST_HELD {
+        return None;
+    }
+    piece.unrolled = windows(planner.unit, &body);
+    // Left to itself, nvcc keeps a whole table of weights in registers.
+    piece.least_blocks = (!piece.unrolled.is_empty()).then_some(2);
+    points::spread_in_runs(planner, &mut piece, POINTS);
+    nest::edit_loop(&mut piece.body, x_id, &mut |stmt| {
+        *stmt.parts_mut().1[0] = body.clone();
+        Default::default()
+    });
+    if let Launch::Grid { in_groups, .. } = &mut piece.launch {
+        *in_groups = true;
+    }
+    piece.summary += " that share their inner loops";
+    Some(piece)
+}
+
+/// The loops over windows of constant size. Written out, neighbouring points share their loads.
+fn windows(unit: &Unit, body: &[Stmt]) -> BTreeSet<LoopId> {
+    const LARGEST: u64 = 256;
+    let mut found = BTreeSet::new();
+    walk(body, &mut |stmt| {
+        let Some(rows) = stmt.as_loop() else { return };
+        for columns in rows.body.iter().filter_map(Stmt::as_loop) {
+            let size = trips::constant(unit, rows).zip(trips::constant(unit, columns));
+            if size.is_some_and(|(high, wide)| high.max(wide) <= 32 && high * wide <= LARGEST) {
+                found.extend([rows.id, columns.id]);
+            }
+        }
+    });
+    found
+}
+
+struct Group<'a, 'b> {
+    planner: &'a mut Planner<'b>,
+    /// The index of the group's first point.
+    first: Expr,
+    is_along_x: bool,
+    /// What differs between the points.
+    varying: Symbols,
+    /// For each scalar that outlasts a run of statements, the array with each point's value.
+    held: BTreeMap<SymbolId, SymbolId>,
+}
+
+impl Group<'_, '_> {
+    /// A loop with the same iterations for all points.
+    fn common_loop<'s>(&self, stmt: &'s Stmt) -> Option<&'s Loop> {
+        let is_common =
+            |bound: &&Expr| self.planner.host_can_evaluate(bound) && bound.named().is_disjoint(&self.varying);
+        stmt.as_loop().filter(|counted| counted.owns_index && stmt.parts().0.iter().all(is_common))
+    }
+
+    /// Whether some innermost loop loads what all points need, and what each needs follows on from its neighbour's.
+    fn shares_loads(&self, body: &[Stmt], index: SymbolId) -> bool {
+        let unit = &*self.planner.unit;
+        body.iter().filter_map(|stmt| self.common_loop(stmt)).any(|counted| {
+            let loads = elements::elements(&counted.body);
+            let stepping = || loads.iter().map(|load| load.expr).filter(|load| load.mentions(counted.index));
+            let is_shared = |load: &Expr| load.named().is_disjoint(&self.varying);
+            let slides = |subscript: &Expr| {
+                subscript.ty.is_integer()
+                    && [index, counted.index]
+                        .iter()
+                        .all(|along| matches!(stride(unit, subscript, *along), Stride::Constant(1 | -1)))
+            };
+            let is_window = |load: &Expr| load.any(&slides);
+            let has_own_rows = self.is_along_x && stepping().any(|load| !is_shared(load) && !is_window(load));
+            (stepping().any(|load| is_shared(load) || is_window(load)) && !has_own_rows)
+                || self.shares_loads(&counted.body, index)
+        })
+    }
+
+    /// Puts each run of statements between the common loops in a loop over the points. `None` if a jump forbids it.
+    fn interleave(&mut self, body: Vec<Stmt>, around: LoopId) -> Option<Vec<Stmt>> {
+        let (mut out, mut run) = (Vec::new(), Vec::new());
+        let last_loop = body.iter().rposition(|stmt| self.common_loop(stmt).is_some());
+        for (position, mut stmt) in body.into_iter().enumerate() {
+            match stmt.kind {
+                StmtKind::Declare(symbol) if last_loop.is_some_and(|last| position < last) => {
+                    out.push(Stmt::new(StmtKind::Declare(self.hold(symbol)), &stmt.place));
+                }
+                _ if self.common_loop(&stmt).is_some() => {
+                    out.extend(self.for_each_point(std::mem::take(&mut run), None)?);
+                    let id = stmt.as_loop()?.id;
+                    let inner = stmt.parts_mut().1.pop()?;
+                    *inner = self.interleave(std::mem::take(inner), id)?;
+                    out.push(stmt);
+                }
+                _ => run.push(stmt),
+            }
+        }
+        out.extend(self.for_each_point(run, Some(around))?);
+        Some(out)
+    }
+
+    fn hold(&mut self, symbol: SymbolId) -> SymbolId {
+        let Symbol { name, ty, place, .. } = self.planner.unit.symbols[symbol].clone();
+        let length = Some(Box::new(Expr::int(POINTS, Type::INT, &place)));
+        let array = self.planner.unit.temporary(name, Type::Row { element: Box::new(ty), length }, &place);
+        self.held.insert(symbol, array);
+        array
+    }
+
+    /// `ended` is the loop whose body the run ends, and whose iteration it may therefore leave.
+    fn for_each_point(&mut self, mut run: Vec<Stmt>, ended: Option<LoopId>) -> Option<Vec<Stmt>> {
+        let Some(place) = run.iter().find(|stmt| !is_comment(stmt)).map(|stmt| stmt.place.clone()) else {
+            return Some(run);
+        };
+        let unit = &mut *self.planner.unit;
+        let (id, ty) = (unit.new_loop(), self.first.ty.clone());
+        let mut inside = vec![id];
+        walk_mut(&mut run, &mut |stmt| match &mut stmt.kind {
+            StmtKind::Cycle(target) if Some(*target) == ended => *target = id,
+            StmtKind::Loop(counted) => inside.push(counted.id),
+            StmtKind::While { id, .. } => inside.push(*id),
+            _ => {}
+        });
+        let escapes = |stmt: &Stmt| match &stmt.kind {
+            StmtKind::Cycle(target) | StmtKind::Exit(target) => !inside.contains(target),
+            StmtKind::Loop(counted) => self.held.contains_key(&counted.index),
+            _ => is_jump(stmt),
+        };
+        if any_stmt(&run, &escapes) {
+            return None;
+        }
+        let index = unit.temporary("p", ty.clone(), &place);
+        let point = unit.variable(index, &place);
+        let mut distance = point.clone();
+        if self.is_along_x {
+            let spacing = Expr::intrinsic("point_spacing", Vec::new(), Type::INT, &place).convert(&ty);
+            distance = Expr::binary(BinaryOp::Multiply, distance, spacing);
+        }
+        let mut values =
+            BTreeMap::from([(self.first.as_variable()?, Expr::binary(BinaryOp::Add, self.first.clone(), distance))]);
+        for (&symbol, &array) in &self.held {
+            let element =
+                ExprKind::Index { base: Box::new(unit.variable(array, &place)), subscripts: vec![point.clone()] };
+            values.insert(symbol, Expr::new(element, unit.symbols[symbol].ty.clone(), &place));
+        }
+        unit.substitute(&mut run, &values);
+        let counted = Loop {
+            id,
+            index,
+            owns_index: true,
+            start: Expr::int(0, ty.clone(), &place),
+            limit: group_size(&ty, &place),
+            end: LoopEnd::Below,
+            step: Expr::int(1, Type::INT, &place),
+            body: run,
+            directive: None,
+            concurrent: false,
+        };
+        Some(vec![Stmt::new(StmtKind::Loop(Box::new(counted)), &place)])
+    }
+}
+
+/// Stands for the number of points in a group, which is less at the edge of the nest.
+pub fn group_size(ty: &Type, place: &Place) -> Expr {
+    Expr::intrinsic("group_size", Vec::new(), ty.clone(), place)
+}
