@@ -10,6 +10,7 @@
 #include "accport/directive.h"
 #include "failure.h"
 #include "settings.h"
+#include "verify.h"
 
 namespace accport::runtime {
 
@@ -286,6 +287,7 @@ void acc_set_device_type(acc_device_t type) {
 }
 
 acc_device_t acc_get_device_type(void) {
+  if (is_verifying) note_probe(__func__);
   if (is_host_current()) return acc_device_host;
   return machine().count ? own_type() : acc_device_none;
 }
