@@ -82,6 +82,19 @@ void f(int *a) {
 }
 
 #[test]
+fn offload_in_another_language_is_not_dropped() {
+    let folder = Folder::with(&[("f.cpp", "void f() {\n#pragma omp target\n;\n}\n"), ("sum.f90", SUM_FORTRAN)]);
+    folder.run("accport check .").exits(1).says("unsupported-language").says("f.cpp:2");
+}
+
+#[test]
+fn explain_says_what_a_bare_region_inferred() {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/dialects/pgi-fortran/main.f");
+    let run = Folder::with(&[]).run_with(r#"accport explain "$1""#, [source]).exits(0);
+    run.says("loop over i runs in parallel").says("total is a sum").says("others write to `run`");
+}
+
+#[test]
 fn openacc_wins_unless_told_otherwise() {
     let source = subroutine("!$omp target teams distribute\n!$acc serial loop", "a(i) = 0");
     let folder = Folder::with(&[("f.f90", &source)]);

@@ -99,11 +99,8 @@ fn completions_and_manual_pages_cover_the_commands() {
     let folder = Folder::with(&[]);
     folder.run("accport completions bash > script; bash -n script; cat script").exits(0).says("--compile-commands");
     folder.run("accport man pages; cat pages/accport.1 pages/accport-verify.1").exits(0).says(".TH").says("tolerance");
-    for command in ["check", "explain", "translate", "diff", "verify", "wrap", "rules", "completions", "man"] {
-        folder
-            .run(&format!("accport {command} --help"))
-            .exits(0)
-            .says(&format!("accport {command} "))
-            .says("Examples:");
+    for command in ["check", "explain", "translate", "diff", "verify", "wrap", "rules", "doctor", "completions", "man"]
+    {
+        folder.run(&format!("accport {command} --help")).exits(0).says(&format!("accport {command}")).says("Examples:");
     }
 }

@@ -63,7 +63,10 @@ impl Folder {
         for inherited in ["FC", "CC", "MAKEFLAGS", "ACCPORT_TARGET", "ACCPORT_ARCH", "CLICOLOR_FORCE"] {
             command.env_remove(inherited);
         }
-        let output = command.env("PATH", path).env("ACCPORT_CACHE", cache).output().unwrap();
+        // hipcc leaves folders behind.
+        let litter = TempDir::new().unwrap();
+        let output =
+            command.env("TMPDIR", litter.path()).env("PATH", path).env("ACCPORT_CACHE", cache).output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         Run { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }

@@ -95,6 +95,7 @@ enum Command {
     #[command(after_help = examples(&["accport rules", "accport rules missing-reduction"]))]
     Rules(rules::Arguments),
     /// Say which compilers and devices were found
+    #[command(after_help = examples(&["accport doctor", "FC=flang NVCC=/opt/cuda/bin/nvcc accport doctor"]))]
     Doctor,
     /// Print a shell's completion script
     #[command(after_help = examples(&["accport completions bash > ~/.local/share/bash-completion/completions/accport"]))]

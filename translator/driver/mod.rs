@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod failure;
 mod migration;
+mod names;
 mod options;
 mod pipeline;
 mod project;

@@ -1,5 +1,6 @@
 /* Checks the PGI Accelerator model in C, where a subarray ends with its last index or with its length. */
 #include <accel.h>
+#include <accelmath.h>
 #include <stdio.h>
 
 enum { rows = 12, columns = 30, size = rows * columns };

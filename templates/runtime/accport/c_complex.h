@@ -8,22 +8,6 @@
 namespace accport {
 
 template <class T>
-ACCPORT_BOTH constexpr Complex<T> make_complex(T re, T im) {
-  return {re, im};
-}
-template <class T>
-ACCPORT_BOTH constexpr T creal(Complex<T> z) {
-  return z.re;
-}
-template <class T>
-ACCPORT_BOTH constexpr T cimag(Complex<T> z) {
-  return z.im;
-}
-template <class T>
-ACCPORT_BOTH constexpr Complex<T> conj(Complex<T> z) {
-  return {z.re, -z.im};
-}
-template <class T>
 ACCPORT_BOTH T cabs(Complex<T> z) {
   return ::hypot(z.re, z.im);
 }

@@ -44,6 +44,23 @@ struct Complex {
   ACCPORT_BOTH Complex& operator/=(Complex other) { return *this = *this / other; }
 };
 
+template <class T>
+ACCPORT_BOTH constexpr Complex<T> make_complex(T re, T im) {
+  return {re, im};
+}
+template <class T>
+ACCPORT_BOTH constexpr T real_part(Complex<T> z) {
+  return z.re;
+}
+template <class T>
+ACCPORT_BOTH constexpr T imag_part(Complex<T> z) {
+  return z.im;
+}
+template <class T>
+ACCPORT_BOTH constexpr Complex<T> conj(Complex<T> z) {
+  return {z.re, -z.im};
+}
+
 // An integer exponent is handled by the general power().
 template <class T>
 ACCPORT_BOTH Complex<T> power(Complex<T> base, Complex<T> exponent) {

@@ -1,4 +1,4 @@
-// Fortran's intrinsics of complex values.
+// Fortran's intrinsics of complex values. Unlike C's, they compute in the argument's precision.
 #pragma once
 
 #include "accport/complex.h"
@@ -6,22 +6,6 @@
 
 namespace accport {
 
-template <class T>
-ACCPORT_BOTH constexpr Complex<T> cmplx(T re, T im) {
-  return {re, im};
-}
-template <class T>
-ACCPORT_BOTH constexpr T real_part(Complex<T> z) {
-  return z.re;
-}
-template <class T>
-ACCPORT_BOTH constexpr T aimag(Complex<T> z) {
-  return z.im;
-}
-template <class T>
-ACCPORT_BOTH constexpr Complex<T> conjg(Complex<T> z) {
-  return {z.re, -z.im};
-}
 template <class T>
 ACCPORT_BOTH T abs(Complex<T> z) {
   return ::hypot(z.re, z.im);

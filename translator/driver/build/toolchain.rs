@@ -87,7 +87,13 @@ fn make_runtime(folder: &Path, variables: &[(&str, String)], goal: &str) -> Resu
     for inherited in ["MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEFILES", "ACCPORT_OPTIMIZE", "ACCPORT_CXXFLAGS"] {
         make.env_remove(inherited);
     }
-    tool::output(make.env("HIP_PLATFORM", "amd"))
+    run_compilers(&mut make)
+}
+
+/// hipcc leaves folders behind in `TMPDIR`, so each run gets one of its own.
+fn run_compilers(command: &mut Command) -> Result<String> {
+    let scratch = files::scratch()?;
+    tool::output(command.env("HIP_PLATFORM", "amd").env("TMPDIR", scratch.path()))
 }
 
 /// The folder of the runtime's Fortran module and its library, for the compiler and the default kinds of this file.
@@ -209,8 +215,8 @@ impl Toolchain {
         words.extend(layout.map(|folder| format!("-I{}", folder.display())));
         let cached = cache::folder("kernels", &files::key((&folder, &words, text)), |cached| {
             let mut command = Command::new(words.first().map_or("", String::as_str));
-            command.current_dir(&folder).env("HIP_PLATFORM", "amd").args(words.iter().skip(1));
-            tool::output(command.arg("-c").arg(path).arg("-o").arg(cached.join("kernels.o"))).map(drop)
+            command.current_dir(&folder).args(words.iter().skip(1));
+            run_compilers(command.arg("-c").arg(path).arg("-o").arg(cached.join("kernels.o"))).map(drop)
         })?;
         Ok(cached.join("kernels.o"))
     }

@@ -83,7 +83,10 @@ pub fn foreign_directive(path: &Path) -> Option<Diagnostic> {
     let is_foreign = ["C", "cc", "cp", "cpp", "cxx", "c++", "CPP", "cu", "hip", "cuf", "CUF"].contains(&extension);
     let text = is_foreign.then(|| files::read_text(path).ok())??;
     let is_directive = |line: &str| match preprocessor_line(line) {
-        Some((name, rest)) => name == "pragma" && split_word(rest).0 == "acc",
+        Some((name, rest)) => {
+            let (model, directive) = split_word(rest);
+            name == "pragma" && (model == "acc" || model == "omp" && split_word(directive).0 == "target")
+        }
         None => line.trim_ascii_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("!$acc")),
     };
     let (line, text) = (1..).zip(text.lines()).find(|(_, line)| is_directive(line))?;

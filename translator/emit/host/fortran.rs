@@ -271,11 +271,6 @@ fn module_name(unit_name: &str) -> String {
     if unit_name.len() <= 55 { format!("accport_{unit_name}") } else { format!("accport_{unit_name}_{checksum:x}") }
 }
 
-/// A statement that uses these variables and does nothing.
-fn mention(kind: &str, names: &[&str]) -> String {
-    format!("if ({} < 0) continue", names.iter().map(|name| format!("{kind}({name})")).join(" + "))
-}
-
 impl Wording for Fortran<'_> {
     fn call(&mut self, job: Job, call: &HostCall, condition: Option<&str>) -> Result<Vec<Code>, Diagnostic> {
         let mut block = self.block(job, call);
@@ -283,8 +278,9 @@ impl Wording for Fortran<'_> {
         self.check_constants(&mut block, job);
         if let Some(idle) = self.idle.remove(&job.glue.construct).filter(|idle| !idle.is_empty()) {
             let kind = block.intrinsic("kind");
-            block.push(0, "! Only kernels use these.");
-            block.push(0, mention(&kind, &idle));
+            let kinds = idle.iter().map(|name| format!("{kind}({name})")).join(", ");
+            block.push(0, format!("associate (used_only_in_kernels => [{kinds}])"));
+            block.push(0, "end associate");
         }
         let code = self.close(block);
         let Some(condition) = condition else { return Ok(code) };

@@ -6,8 +6,9 @@ use crate::driver::build::target::Tuning;
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::build::{self, Builder, Job};
 use crate::driver::failure::{Failure, Result};
+use crate::driver::names;
 use crate::driver::options::{Generation, Planning};
-use crate::driver::pipeline::{self, Pipeline};
+use crate::driver::pipeline::Pipeline;
 use crate::driver::project::flags::{Argument, CommandLine, Flag};
 use crate::driver::project::input::{self, Input};
 use crate::driver::project::selection::{self, Settings};
@@ -92,7 +93,7 @@ fn unit_name(file: &File) -> String {
         .iter()
         .filter(|flag| flag.is(&["-D", "-U"]) || flag.starts_with(&["-fdefault-"]))
         .collect_vec();
-    format!("{}_{}", pipeline::identifier(&files::stem_of(&file.absolute)), &files::key((&file.absolute, macros))[..8])
+    format!("{}_{}", names::identifier(&files::stem_of(&file.absolute)), &files::key((&file.absolute, macros))[..8])
 }
 
 impl Call<'_> {

@@ -72,7 +72,9 @@ pub fn cast(value: Expr, ty: &Type) -> Expr {
             Expr::binary(BinaryOp::NotEqual, value, zero)
         }
         (_, Type::Complex(_), Type::Complex(_)) => value.convert(ty),
-        (_, Type::Complex(bytes), _) => cast(intrinsic("creal", vec![value.clone()], Type::Real(*bytes), &place), ty),
+        (_, Type::Complex(bytes), _) => {
+            cast(intrinsic("real_part", vec![value.clone()], Type::Real(*bytes), &place), ty)
+        }
         (_, _, Type::Complex(bytes)) => cast(value, &Type::Real(*bytes)).convert(ty),
         _ => value.convert(ty),
     }

@@ -55,7 +55,7 @@ impl Lowerer<'_> {
             ("~", Type::Real(_)) => Err(invalid(&place, "an integer is needed here")),
             ("~", _) => Ok(Expr::unary(UnaryOp::BitNot, operand)),
             ("real", Type::Complex(bytes)) => Ok(cast(operand, &Type::Real(bytes))),
-            ("imag", Type::Complex(bytes)) => Ok(intrinsic("cimag", vec![operand], Type::Real(bytes), &place)),
+            ("imag", Type::Complex(bytes)) => Ok(intrinsic("imag_part", vec![operand], Type::Real(bytes), &place)),
             ("imag", ty) => Ok(cast(Expr::int(0, Type::INT, &place), &ty)),
             _ => Ok(operand),
         }

@@ -75,7 +75,7 @@ impl<'a> Lowering<'a> {
 
     fn member(&mut self, base: Value, name: Text<'a>) -> Lowered<Value> {
         if let (Type::Complex(kind), true) = (&base.expr.ty, name.is("re") || name.is("im")) {
-            let (function, ty) = (if name.is("re") { "real_part" } else { "aimag" }, Type::Real(*kind));
+            let (function, ty) = (if name.is("re") { "real_part" } else { "imag_part" }, Type::Real(*kind));
             return Ok(base.map(|whole| intrinsic(function, vec![whole], ty, &name.place())));
         }
         let path = self.component_path(&base.expr.ty, &name.lower());

@@ -84,7 +84,7 @@ pub fn converted(expr: Expr, ty: &Type) -> Expr {
 /// Both parts have one real type.
 pub fn complex(real: Expr, imaginary: Expr) -> Expr {
     let (bytes, place) = (kind_of(&real.ty).unwrap_or(4), real.place.clone());
-    intrinsic("cmplx", vec![real, imaginary], Type::Complex(bytes), &place)
+    intrinsic("make_complex", vec![real, imaginary], Type::Complex(bytes), &place)
 }
 
 pub fn kind_of(ty: &Type) -> Option<u8> {

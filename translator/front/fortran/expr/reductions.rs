@@ -150,7 +150,7 @@ impl<'a> Lowering<'a> {
             if are_logical { (BinaryOp::And, BinaryOp::Or) } else { (BinaryOp::Multiply, BinaryOp::Add) };
         let (mut left, mut right) = match (reference.name, left.rank(), right.rank()) {
             ("dot_product", 1, 1) if matches!(left.expr.ty, Type::Complex(_)) => {
-                (left.map(|element| intrinsic("conjg", vec![element.clone()], element.ty, &place)), right)
+                (left.map(|element| intrinsic("conj", vec![element.clone()], element.ty, &place)), right)
             }
             ("dot_product", 1, 1) => (left, right),
             ("matmul", 2, 1 | 2) | ("matmul", 1, 2) => (self.repeatable(left), self.repeatable(right)),

@@ -14,7 +14,7 @@ use crate::ir::{BinaryOp, Expr, ExprKind, Layout, Stmt, StmtKind, SymbolId, Type
 pub fn whole_of_part(part: &Expr) -> Option<&Expr> {
     match &part.kind {
         ExprKind::Intrinsic { name, arguments }
-            if name.starts_with(SUBSTRING) || name == "real_part" || name == "aimag" =>
+            if name.starts_with(SUBSTRING) || name == "real_part" || name == "imag_part" =>
         {
             arguments.first().filter(|whole| whole.access().is_some())
         }
@@ -153,8 +153,8 @@ impl<'a> Lowering<'a> {
         };
         let part = |name| intrinsic(name, vec![whole.clone()], target.ty.clone(), &place);
         let changed = match name.as_str() {
-            "real_part" => complex(value, part("aimag")),
-            "aimag" => complex(part("real_part"), value),
+            "real_part" => complex(value, part("imag_part")),
+            "imag_part" => complex(part("real_part"), value),
             _ => intrinsic("with_substring", [&arguments[..], &[value]].concat(), whole.ty.clone(), &place),
         };
         Some(Stmt::assign(Expr { place, ..whole.clone() }, changed))

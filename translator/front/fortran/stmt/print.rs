@@ -226,7 +226,7 @@ impl<'a> Lowering<'a> {
         let is_listed = output.format.is_none();
         if let Type::Complex(kind) = expr.ty {
             let parts =
-                ["real_part", "aimag"].map(|name| intrinsic(name, vec![expr.clone()], Type::Real(kind), &place));
+                ["real_part", "imag_part"].map(|name| intrinsic(name, vec![expr.clone()], Type::Real(kind), &place));
             if is_listed {
                 let digits = if kind == 4 { 9 } else { 17 };
                 output.text.extend(format!(" (%#.{digits}G,%#.{digits}G)").bytes());
