@@ -116,8 +116,19 @@ impl Origin {
                 self.collect(unit, operand);
             }
             _ => {
-                if let ExprKind::Call { routine, .. } = expr.kind {
-                    self.unknown |= returns_other_storage(unit, &unit.routines[routine]);
+                if let ExprKind::Call { routine, arguments } = &expr.kind {
+                    let routine = &unit.routines[*routine];
+                    self.unknown |= returns_other_storage(unit, routine);
+                    // A C routine's global variables arrive by reference, so it may return their addresses.
+                    for (argument, parameter) in arguments.iter().zip(&routine.parameters) {
+                        let ir::Symbol { storage, aliasing, ty, .. } = &unit.symbols[*parameter];
+                        let is_global =
+                            matches!(storage, ir::Storage::ReferenceParameter) && unit.language == Language::C;
+                        if is_global && *aliasing == Aliasing::Target && ty.indexed().is_none() {
+                            self.addressed.extend(root(argument));
+                            self.variables.extend(root(argument));
+                        }
+                    }
                 }
                 let sources = expr.operands().into_iter().filter(|e| e.ty.is_array() || holds_pointer(unit, &e.ty));
                 sources.for_each(|operand| self.collect(unit, operand));

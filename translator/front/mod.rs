@@ -10,7 +10,7 @@ pub mod fortran;
 mod globals;
 mod members;
 
-use crate::ir::{Diagnostic, Language, Unit};
+use crate::ir::{Diagnostic, Language, Type, Unit};
 use crate::source::Source;
 use std::sync::Arc;
 
@@ -61,6 +61,12 @@ pub fn lower(source: &Source, project: &dyn Project, device: DeviceType) -> (Uni
         directive::settle_scalars(&mut unit);
     } else if unit.language == Language::C {
         directive::settle_bounds(source, &mut unit, &mut found);
+    }
+    // Analysis lets the first variable stand for storage that none leads to, such as a string's.
+    if unit.symbols.is_empty()
+        && let Some(place) = unit.procedures.first().map(|procedure| procedure.place.clone())
+    {
+        unit.temporary("nowhere", Type::Char, &place);
     }
     directive::fit_nests(&mut unit, &mut found);
     globals::pass_as_arguments(&mut unit);

@@ -20,7 +20,7 @@ pub fn plan(
     roots: Vec<RoutineId>,
     stack_users: &BTreeSet<RoutineId>,
 ) -> Vec<DeviceRoutine> {
-    let mut planned = Vec::new();
+    let mut planned: Vec<DeviceRoutine> = Vec::new();
     for id in uses::reachable(unit, roots) {
         let mut body = unit.routines[id].body.clone();
         let effects = facts.effects(unit, &body);
@@ -29,6 +29,16 @@ pub fn plan(
         walk_exprs(&body, &mut |expr| {
             if let ExprKind::Address(operand) | ExprKind::Convert(operand) = &expr.kind {
                 addressed.extend(operand.access().map(|access| access.symbol).filter(|_| expr.ty.is_pointer()));
+            }
+        });
+        // A callee that takes the address of a global variable gets it as a reference that is not const.
+        walk_exprs(&body, &mut |expr| {
+            let ExprKind::Call { routine, arguments } = &expr.kind else { return };
+            let Some(callee) = planned.iter().find(|callee| callee.id == *routine) else { return };
+            for (argument, parameter) in arguments.iter().zip(&unit.routines[*routine].parameters) {
+                let by_reference = matches!(unit.symbols[*parameter].storage, Storage::ReferenceParameter);
+                addressed
+                    .extend(argument.as_variable().filter(|_| by_reference && !callee.read_only.contains(parameter)));
             }
         });
         let is_read_only = |symbol: &SymbolId| {

@@ -32,6 +32,29 @@ static inline __attribute__((always_inline)) double mix(int n)
     return r + k + sizeof sqrt(f) + 10 * sizeof pow(f, 2) + fabs(n * I) + floor(f / 3) + __imag__(f * I);
 }
 
+struct tally { int counts[N]; } tally;
+static struct tally *current(void) { return &tally; }
+
+/* Gives no value, though its type says `int`. */
+static int note(int i, double complex *z)
+{
+    struct tally *own = current();
+    if (i < 0) return own->counts[0];
+    own->counts[i] = i;
+    __real__ z[i] = i;
+    __imag__ z[i] += 2;
+    if (i > 0) return 0;
+}
+
+static int notes_are_kept(void)
+{
+    double complex z[N];
+    for (int i = 0; i < N; i++) z[i] = 5 + I;
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) note(i, z);
+    return tally.counts[N - 1] == N - 1 && z[0] == 3 * I && z[7] == 7 + 3 * I;
+}
+
 static int fill(int count, ...)
 {
     va_list list;
@@ -54,7 +77,7 @@ second:
 
 int main(void)
 {
-    if (fill(1, 40) != 40) return 1;
+    if (fill(1, 40) != 40 || !notes_are_kept()) return 1;
     for (int i = 0; i < N; i++)
         if (data[i] != clamp(i, 40) + mix(i)) return printf("%d: %g\n", i, data[i]), 2;
     puts("ok");

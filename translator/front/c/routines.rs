@@ -1,6 +1,6 @@
 //! Finds and lowers the functions that device code calls.
 
-use super::expr::calls_routine;
+use super::expr::{calls_routine, zero};
 use super::file::{File, Held};
 use super::names::Binding;
 use super::syntax::Function;
@@ -8,7 +8,7 @@ use super::usage::Usage;
 use super::{Lowered, Lowerer, invalid, unsupported};
 use crate::front::directive::Directive;
 use crate::ir::{Diagnostic, Expr, ExprKind, Language, Place, Routine, RoutineId, RoutineLevel, Type};
-use crate::ir::{StmtKind, Storage, Symbol, SymbolId};
+use crate::ir::{Stmt, StmtKind, Storage, Symbol, SymbolId, any_stmt};
 use crate::source::Source;
 use indexmap::IndexMap;
 use std::collections::{HashMap, HashSet};
@@ -31,6 +31,18 @@ pub enum Callee {
     Routine(RoutineId),
     /// The user's files do not define it.
     Library(String),
+}
+
+fn may_reach_end(body: &[Stmt]) -> bool {
+    match body.iter().map(|stmt| &stmt.kind).rfind(|kind| !matches!(kind, StmtKind::Comment(_))) {
+        Some(StmtKind::Return(_) | StmtKind::Stop { .. } | StmtKind::Goto(_)) => false,
+        Some(StmtKind::Block(inner)) => may_reach_end(inner),
+        Some(StmtKind::If { then, otherwise, .. }) => may_reach_end(then) || may_reach_end(otherwise),
+        Some(StmtKind::While { id, condition, body, .. }) if condition.kind == ExprKind::Int(1) => {
+            any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Exit(left) if left == *id))
+        }
+        _ => true,
+    }
 }
 
 impl<'a> Lowerer<'a> {
@@ -176,12 +188,17 @@ impl<'a> Lowerer<'a> {
         self.routines.lowered.insert((file.id, item), Ok(routine));
         let parameters = self.unit.routines[routine].parameters.clone();
         let lengths = Vec::from_iter(parameters.iter().flat_map(|each| self.unit.symbols[*each].ty.bounds()).cloned());
-        let body = self.device_body(&function.range, |this| {
+        let mut body = self.device_body(&function.range, |this| {
             parameters.iter().for_each(|parameter| this.keep_length(*parameter, &lengths));
             this.statements(&function.body)
         })?;
         if let Some(length) = lengths.iter().find(|length| calls_routine(length) || self.assigns_to(&body, length)) {
             return Err(unsupported(&length.place, "an array parameter whose length may change during the call"));
+        }
+        // C lets a function end without giving its value, but C++ does not.
+        let Routine { result, place, .. } = &self.unit.routines[routine];
+        if *result != Type::Void && may_reach_end(&body) {
+            body.push(Stmt::new(StmtKind::Return(Some(zero(result, place))), place));
         }
         if !self.writes_outside(&body) {
             self.routines.harmless.insert(routine);

@@ -2,6 +2,7 @@
 
 use super::super::syntax::{self as ast, ExprKind as Kind};
 use super::super::{Lowered, Lowerer, unsupported};
+use super::intrinsic;
 use crate::ir::{Aliasing, Expr, ExprKind, Place, Stmt, StmtKind, Storage, Symbol, SymbolId, Type};
 use std::mem::{replace, take};
 
@@ -109,7 +110,12 @@ impl Lowerer<'_> {
             match &expr.kind {
                 Kind::Assign { operator, target, value } => {
                     let value = this.value(value)?;
-                    let (target, value) = this.stored(*operator, target, value)?;
+                    let (target, value) = match &target.kind {
+                        Kind::Unary(part, whole) if part.starts_with("__") => {
+                            this.stored_part(*operator, part, whole, value)
+                        }
+                        _ => this.stored(*operator, target, value),
+                    }?;
                     this.assign(target, value);
                 }
                 Kind::Step { operator, target, .. } => {
@@ -165,6 +171,31 @@ impl Lowerer<'_> {
             value = self.binary(operator, target.clone(), value)?;
         }
         let value = self.converted(value, &target.ty)?;
+        Ok((target, value))
+    }
+
+    /// The same for `__real__ z` or `__imag__ z`, as an assignment to all of `z`.
+    fn stored_part(
+        &mut self,
+        operator: Option<&str>,
+        part: &str,
+        whole: &ast::Expr,
+        value: Expr,
+    ) -> Lowered<(Expr, Expr)> {
+        let mut value = if calls_routine(&value) { self.temporary("operand", value) } else { value };
+        let (mut target, _) = self.stored(None, whole, value.clone())?;
+        self.call_once(&mut target);
+        let Type::Complex(bytes) = target.ty else {
+            return Err(unsupported(&target.place, "assignment to a part of a number that is not complex"));
+        };
+        let mut parts =
+            ["creal", "cimag"].map(|name| intrinsic(name, vec![target.clone()], Type::Real(bytes), &target.place));
+        let changed = &mut parts[usize::from(part.contains("imag"))];
+        if let Some(operator) = operator {
+            value = self.binary(operator, changed.clone(), value)?;
+        }
+        *changed = self.converted(value, &Type::Real(bytes))?;
+        let value = intrinsic("make_complex", parts.into(), target.ty.clone(), &target.place);
         Ok((target, value))
     }
 

@@ -29,7 +29,7 @@ fn is_string_for(ty: &Type, value: &Expr) -> bool {
     ty.is_array() && holds_bytes && matches!(value.kind, ExprKind::Text(_))
 }
 
-fn zero(ty: &Type, place: &Place) -> Expr {
+pub fn zero(ty: &Type, place: &Place) -> Expr {
     match is_aggregate(ty) {
         true => Expr::new(ExprKind::Aggregate(Vec::new()), ty.clone(), place),
         false => cast(Expr::int(0, Type::INT, place), ty),

@@ -12,6 +12,7 @@ mod operators;
 
 pub use conversions::cast;
 pub use effects::calls_routine;
+pub use initializers::zero;
 pub use library::is_library_function;
 pub use operators::negated;
 

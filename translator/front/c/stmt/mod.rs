@@ -6,6 +6,7 @@ mod directives;
 mod loops;
 mod switch;
 
+use super::expr::zero;
 use super::syntax::{self as ast, StmtKind as Kind};
 use super::{Lowered, Lowerer, invalid, unsupported};
 use crate::ir::{self, Diagnostic, Label, LoopId, Place, Stmt, StmtKind, Type};
@@ -179,7 +180,7 @@ impl Lowerer<'_> {
     fn jump(&mut self, kind: &Kind, place: &Place) -> Lowered<StmtKind> {
         let jump = match kind {
             Kind::Label(name) => return Ok(StmtKind::Label(self.label(name))),
-            Kind::Return(value) => return self.returned(value.as_ref()).map(StmtKind::Return),
+            Kind::Return(value) => return self.returned(value.as_ref(), place).map(StmtKind::Return),
             Kind::Goto(name) => Some(Jump::Goto(self.label(name))),
             Kind::Break => self.frame.jumps.last().map(|scope| scope.on_break.clone()),
             _ => self.frame.jumps.iter().rev().find_map(|scope| scope.on_continue.clone()),
@@ -191,9 +192,10 @@ impl Lowerer<'_> {
         })
     }
 
-    fn returned(&mut self, value: Option<&ast::Expr>) -> Lowered<Option<ir::Expr>> {
+    fn returned(&mut self, value: Option<&ast::Expr>, place: &Place) -> Lowered<Option<ir::Expr>> {
         match (value, self.frame.result.clone()) {
-            (None, _) => Ok(None),
+            (None, Type::Void) => Ok(None),
+            (None, ty) => Ok(Some(zero(&ty, place))),
             (Some(value), Type::Void) => self.effect(value).map(|()| None),
             (Some(value), ty) => {
                 self.sequenced(|this| this.value(value).and_then(|value| this.converted(value, &ty))).map(Some)

@@ -4,6 +4,7 @@ use super::linear::{as_literal, literal};
 use super::value::element;
 use super::{Axis, Value, intrinsic, invalid};
 use crate::front::fortran::names::{Attribute, Entity};
+use crate::front::fortran::stmt::variation;
 use crate::front::fortran::syntax::{Form, Syntax, Text};
 use crate::front::fortran::{Lowered, Lowering};
 use crate::ir::{ArrayType, Dimension, Expr, ExprKind, Layout, Subscript, Type};
@@ -20,7 +21,26 @@ fn section_type(element: &Type, rank: usize, contiguous: bool, like: &Expr) -> T
 impl<'a> Lowering<'a> {
     pub(super) fn designator_or_call(&mut self, syntax: &Syntax<'a>) -> Lowered<Value> {
         let part = self.part(syntax)?;
-        self.expanded(part, syntax.text)
+        let value = self.expanded(part, syntax.text)?;
+        Ok(if value.is_designator && value.rank() > 0 { self.with_calls_made(value) } else { value })
+    }
+
+    /// A function in a scalar subscript of a section is called once, and not for each element.
+    fn with_calls_made(&mut self, mut section: Value) -> Value {
+        let mut results: Vec<(Expr, Expr)> = Vec::new();
+        let varies = variation(&[&section.setup]);
+        let mut replace = |part: &mut Expr| {
+            if !matches!(part.kind, ExprKind::Call { .. }) || varies(part) {
+                return;
+            }
+            if !results.iter().any(|(call, _)| call == part) {
+                results.push((part.clone(), self.stored("subscript", part.clone().into()).expr));
+            }
+            *part = results.iter().find(|(call, _)| call == part).map_or(part.clone(), |(_, result)| result.clone());
+        };
+        let bounds = section.axes.iter_mut().flat_map(|axis| [&mut axis.first, &mut axis.last]);
+        [&mut section.expr].into_iter().chain(&mut section.array).chain(bounds).for_each(|it| it.rewrite(&mut replace));
+        section
     }
 
     fn expanded(&mut self, part: Value, text: Text<'a>) -> Lowered<Value> {

@@ -131,6 +131,7 @@ impl<'a> Lowering<'a> {
     ) -> Lowered<Reference<'a>> {
         let mut reference = Reference { name: &entry.name, text, arguments: Vec::new(), kind: None };
         let mut keywords: Vec<String> = entry.keywords.split(' ').map(str::to_owned).collect();
+        let listed = keywords.iter().filter(|keyword| *keyword != "...").count();
         if keywords.pop_if(|last| last == "...").is_some() {
             keywords.extend((3..=actuals.len()).map(|number| format!("a{number}")));
         }
@@ -154,13 +155,13 @@ impl<'a> Lowering<'a> {
         }
         let names: Vec<&str> = keywords.iter().map(|keyword| keyword.trim_end_matches('?')).collect();
         let slots = associate(&names, &actuals).ok_or_else(|| reference.wrong())?;
-        for ((keyword, name), slot) in keywords.iter().zip(names).zip(slots) {
+        for (position, ((keyword, name), slot)) in keywords.iter().zip(names).zip(slots).enumerate() {
             match slot {
                 Some(actual) if name == "kind" => {
                     reference.kind =
                         Some(self.known(&actual.value.expr).ok_or_else(|| invalid(actual.text, "is not a constant"))?);
                 }
-                Some(actual) if keyword.ends_with('?') && self.may_be_absent(&actual) => {
+                Some(actual) if (keyword.ends_with('?') || position >= listed) && self.may_be_absent(&actual) => {
                     return Err(actual.text.unsupported("an optional dummy as an optional argument of an intrinsic"));
                 }
                 Some(actual) => reference.arguments.push((name.to_owned(), actual)),
@@ -270,6 +271,17 @@ impl<'a> Lowering<'a> {
                     Some(_) => return Err(reference.wrong()),
                     None => converted(first, &ty),
                 }
+            }
+            "complex" => {
+                let parts = unified([arguments, vec![zero(&Type::Real(4), &place)]].concat());
+                let parts =
+                    parts.filter(|parts| matches!(parts[0].ty, Type::Real(_))).ok_or_else(|| reference.wrong())?;
+                complex(parts[0].clone(), parts[1].clone())
+            }
+            "bessel_jn" | "bessel_yn" if matches!(arguments[1].ty, Type::Real(_)) => {
+                let (order, x) = (converted(first, &Type::INT), arguments[1].clone().convert(&Type::Real(8)));
+                intrinsic(name.trim_start_matches("bessel_"), vec![order, x], Type::Real(8), &place)
+                    .convert(&arguments[1].ty)
             }
             "merge" if is_logical(&arguments[2].ty) && is_assignable(&arguments[1].ty, &first.ty) => {
                 select(arguments[2].clone(), first, arguments[1].clone())

@@ -14,6 +14,9 @@ use crate::ir::{
 use indexmap::IndexSet;
 use std::collections::BTreeMap;
 
+/// The group of the variables that share storage because their COMMON block is declared twice.
+const OVERLAID_COMMON: Aliasing = Aliasing::Equivalence(u32::MAX);
+
 /// What a compute construct covers.
 struct Extent<'a> {
     nodes: &'a [Node<'a>],
@@ -172,14 +175,24 @@ impl<'a> Lowering<'a> {
         let direct: Vec<Expr> = direct.cloned().collect();
         let of_routines = used.iter().filter(|symbol| !parts.iter().any(|(other, _)| other == *symbol)).map(whole);
         let parts: Vec<Expr> = direct.into_iter().chain(of_routines).collect();
-        let mut groups = Vec::new();
+        let (mut groups, mut overlaid) = (Vec::new(), Vec::new());
         for (suspect, part) in itertools::iproduct!(&suspects, &parts) {
             let symbols = [suspect, part].map(|part| part.access().map(|access| access.symbol));
             if let [Some(left), Some(right)] = symbols
                 && left != right
                 && self.share_a_path(suspect, part)
             {
-                groups.extend([left, right]);
+                match self.common_span(left).and(self.common_span(right)) {
+                    Some(_) => overlaid.extend([left, right]),
+                    None => groups.extend([left, right]),
+                }
+            }
+        }
+        let joined: Vec<Aliasing> = overlaid.iter().map(|symbol| self.unit.symbols[*symbol].aliasing.clone()).collect();
+        for symbol in used {
+            let aliasing = &mut self.unit.symbols[*symbol].aliasing;
+            if overlaid.contains(symbol) || matches!(aliasing, Aliasing::Equivalence(_)) && joined.contains(aliasing) {
+                *aliasing = OVERLAID_COMMON;
             }
         }
         for symbol in groups {

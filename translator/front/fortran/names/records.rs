@@ -13,6 +13,7 @@ pub struct RecordDefinition<'a> {
     pub parent: Option<RecordId>,
     pub bindings: HashMap<String, Binding<'a>>,
     pub has_finalizer: bool,
+    is_sequence: bool,
     /// Why device code cannot use a field.
     pub faults: HashMap<usize, Diagnostic>,
 }
@@ -40,7 +41,25 @@ impl<'a> Lowering<'a> {
         let record = self.unit.records.alloc(Record { name: home.name.clone(), fields: Vec::new(), is_union: false });
         self.records.insert(key.clone(), record);
         let defined = self.elsewhere(home.scope, &name.place(), |this| this.define_record(record, home, node));
-        defined.inspect_err(|_| _ = self.records.remove(&key)).map(|()| Type::Record(record))
+        defined.inspect_err(|_| _ = self.records.remove(&key))?;
+        let record = self.same_sequence_type(record).unwrap_or(record);
+        self.records.insert(key, record);
+        Ok(Type::Record(record))
+    }
+
+    /// SEQUENCE and BIND(C) types that are defined alike are one type, as when each procedure includes the definition.
+    fn same_sequence_type(&self, new: RecordId) -> Option<RecordId> {
+        let is_sequence = |id: RecordId| self.definitions.get(&id).is_some_and(|definition| definition.is_sequence);
+        let outline = |id: RecordId| {
+            let Record { name, fields, .. } = &self.unit.records[id];
+            let field = |field: &'_ Field| {
+                let rank = field.ty.as_array().map(|array| array.dimensions.len());
+                (field.name.clone(), field.ty.element().clone(), rank, self.constant_bounds(&field.ty), field.indirect)
+            };
+            (name, Vec::from_iter(fields.iter().map(field)))
+        };
+        let wanted = is_sequence(new).then(|| outline(new))?;
+        self.unit.records.iter().map(|(id, _)| id).find(|&id| is_sequence(id) && outline(id) == wanted)
     }
 
     fn define_record(&mut self, record: RecordId, home: &Home<'a>, node: &'a Node<'a>) -> Lowered<()> {
@@ -92,7 +111,10 @@ impl<'a> Lowering<'a> {
         if !node.arms.is_empty() || parent.is_some_and(|parent| self.unit.objects.contains(&parent)) {
             self.unit.objects.insert(record);
         }
-        self.definitions.insert(record, RecordDefinition { scope, parent, bindings, has_finalizer, faults });
+        let is_sequence = attributes.iter().any(|attribute| attribute.starts("bind("))
+            || node.body.iter().any(|node| node.line.text.is("sequence"));
+        self.definitions
+            .insert(record, RecordDefinition { scope, parent, bindings, has_finalizer, is_sequence, faults });
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod overlap;
 mod print;
 mod rebinding;
 
+pub use assignment::variation;
 pub use jumps::Jumps;
 pub use overlap::accesses_in;
 pub use rebinding::Rebindings;

@@ -41,6 +41,7 @@ impl Reader<'_> {
     fn rarer_kind(&self, node: Node) -> Option<ExprKind> {
         let type_name = || self.declaration(field(node, "type")?).map(Box::new);
         Some(match (node.kind(), self.word(node)) {
+            ("unary_expression", _) if self.is_part(node) => self.part_of_complex(node)?,
             ("unary_expression", operator) => ExprKind::Unary(operator.to_owned(), self.part(node, "argument")?),
             ("pointer_expression", "*") => ExprKind::Dereference(self.part(node, "argument")?),
             ("pointer_expression", _) => ExprKind::Address(self.part(node, "argument")?),
@@ -98,10 +99,30 @@ impl Reader<'_> {
         }
     }
 
+    /// Whether a node is `__real__ z` or `__imag__ z`.
+    fn is_part(&self, node: Node) -> bool {
+        node.kind() == "unary_expression" && self.word(node).starts_with("__")
+    }
+
+    /// The grammar reads `__real__ z = 1` as `__real__ (z = 1)`, so the operator moves in to the target.
+    fn part_of_complex(&self, node: Node) -> Option<ExprKind> {
+        let (argument, word) = (self.part(node, "argument")?, self.word(node).to_owned());
+        Some(match argument.kind {
+            ExprKind::Assign { operator, target, value }
+                if field(node, "argument")?.kind() == "assignment_expression" =>
+            {
+                let range = self.range(node).start..target.range.end;
+                let target = Box::new(Expr { kind: ExprKind::Unary(word, target), range });
+                ExprKind::Assign { operator, target, value }
+            }
+            _ => ExprKind::Unary(word, argument),
+        })
+    }
+
     /// The grammar reads `-k++` as `(-k)++`, so a postfix operator moves in past the unary ones.
     fn step(&self, operator: Node, argument: Node) -> Option<ExprKind> {
         let postfix = operator.start_byte() > argument.start_byte();
-        if postfix && argument.kind() == "unary_expression" {
+        if postfix && argument.kind() == "unary_expression" && !self.is_part(argument) {
             let inner = field(argument, "argument")?;
             let kind = self.nested(|| self.step(operator, inner))?;
             let range = self.range(inner).start..self.range(operator).end;
