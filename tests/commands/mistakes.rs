@@ -80,7 +80,7 @@ fn missing_waits_are_named() {
     }
     folder.run(&format!("{VERIFY} a.c -- f1 u2")).exits(1).says("mistake: a.c:9: queue 2 uses 'a'");
     folder.run(&format!("{VERIFY} a.c -- f1 d1 r0")).exits(1).says("mistake: a.c:23: the host uses");
-    folder.run(&format!("{VERIFY} a.c --accept-mistakes -- f1 d0")).exits(0).says("a `wait(1)` is missing");
+    folder.run(&format!("{VERIFY} a.c --allow missing-wait -- f1 d0")).exits(0).says("a `wait(1)` is missing");
 }
 
 #[test]
@@ -113,6 +113,7 @@ int main(int count, char** words) {
     let verify = |rest: &str| folder.run(&format!("{VERIFY} {rest}"));
     verify("a.f90").exits(0);
     verify("a.f90 -- x").exits(1).says("mistake: a.f90:6: u(6, 1) is out of bounds: 'u' has the bounds (0:5, 1:2)");
+    verify("a.f90 --accept-mistakes -- x").exits(0).says("u(6, 1) is out of bounds");
     verify("b.c -- 5 5").exits(0);
     verify("b.c -- 6 5").exits(1).says("mistake: b.c:8: subscript 6 of 'grid[]' is out of bounds: the last is 5");
     verify("b.c -- 5 1").exits(1).says("b.c:9: list[1] is out of bounds: only list[2] to list[5] is on the device");

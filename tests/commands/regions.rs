@@ -169,7 +169,7 @@ int main(void) {
         .run("accport wrap --verify --target cpu gcc -O2 a.c; ./a.out")
         .exits(0)
         .says("-1 0 1\n")
-        .says("a.c:9: note: not compared in 1 of 1 executions: its atomics depend on their order")
+        .says("a.c:9: note: not compared in 1 of 1 executions: some results depend on the order of its atomics")
         .says("1 of 2 executions of regions were compared with the original, and agree");
 }
 
@@ -259,4 +259,35 @@ int main(void) {
     run("gfortran a.f90", "s/+ 40/+ 50/").exits(1).says("p(1)%u(2, 1) is 51 on the device, but 41");
     run("gcc b.c", "").exits(0).says("1 of 1 executions of regions were compared");
     run("gcc b.c", "s/= 40/= 50/").exits(1).says("rows[0].corners (element 2 of 2).x is 50 on the device");
+}
+
+#[test]
+fn what_atomics_cannot_affect_is_compared_and_a_crash_is_placed() {
+    let program = r#"#include <stdio.h>
+int main(int count, char** words) {
+  int list[300], plain[300], next = 0, last = 0;
+#pragma acc parallel loop copy(next) private(last)
+  for (int i = 0; i < 300; i++) {
+    int slot;
+#pragma acc atomic capture
+    slot = next++;
+    if (slot < 300) list[slot] = i;
+    plain[i] = last = 77;
+  }
+  if (count > 1) printf("%d\n", *words[1] == 'l' ? last : list[0]);
+}
+"#;
+    let folder = Folder::with(&[("a.c", program)]);
+    let verify = |fault: &str, argument: &str| {
+        let flags = "--no-fma --allow lost-assignment --kernel-flags \"-O0 -DFAULT=${#1}\"";
+        folder.run_with(
+            &format!("FAULT=$1 CXX=$2 accport verify --target cpu a.c {flags} -- {argument}"),
+            [fault, SABOTEUR],
+        )
+    };
+    verify("", "").exits(0).says("some results depend on the order of its atomics");
+    verify("s/77/78/", "").exits(1).says("different: a.c:4: in execution 1, plain[0] is 78");
+    verify("s/= 77/= *(volatile int*)0/", "").exits(1).says("different: a.c:4: in execution 1, the region crashes");
+    verify("", "first").exits(1).says("could be the cause: a.c:4: in execution 1, list[0] is");
+    verify("", "last").exits(1).says("different: a.c:4: the original goes on with the value that 'last' gets");
 }

@@ -62,6 +62,7 @@ pub enum Watch {
     Input,
     Result,
     Update,
+    Unordered,
     Temporary,
     Copy,
 }
@@ -78,10 +79,15 @@ pub fn plan(binder: &mut Binder, bindings: &[Binding], kernels: &[Kernel]) -> Co
         Ok(variable) => variables.extend(variable),
         Err(why) => excuses.push(Excuse::CannotRun(why)),
     };
-    let mut private = Vec::new();
+    let (mut private, unordered) = (Vec::new(), fairness::unordered(planner));
     for &symbol in planner.region_facts.variables.keys() {
         let binding = bindings.iter().find(|binding| binding.symbol == symbol);
-        add(shared(planner, binding, &links), &mut excuses);
+        let is_unordered = unordered.as_ref().is_none_or(|unordered| unordered.contains(&symbol));
+        let mark = |variable: Watched| match variable.watch {
+            Watch::Result | Watch::Update if is_unordered => Watched { watch: Watch::Unordered, ..variable },
+            _ => variable,
+        };
+        add(shared(planner, binding, &links).map(|variable| variable.map(mark)), &mut excuses);
         let is_pointer = planner.unit.symbols[symbol].ty.is_pointer();
         let is_watched = !is_pointer && binding.is_some_and(|binding| is_shared(&binding.kind));
         let effects = &planner.region_effects;

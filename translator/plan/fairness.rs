@@ -2,11 +2,10 @@
 
 use super::comparison::{Excuse, Links, is_component};
 use super::planner::Planner;
-use super::{Kernel, Launch, Rounding, uses};
-use crate::analysis::holds_pointer;
+use super::{Kernel, Launch, Rounding, order, uses};
+use crate::analysis::{Symbols, holds_pointer};
 use crate::ir::*;
 use indexmap::IndexSet;
-use std::collections::BTreeMap;
 
 /// Real functions that every library computes exactly, by how their names start.
 const EXACT: &[&str] =
@@ -41,6 +40,11 @@ pub fn has_atomics(planner: &Planner) -> bool {
     bodies(planner).into_iter().any(|body| any_stmt(body, &|stmt| matches!(stmt.kind, StmtKind::Atomic(_))))
 }
 
+/// The variables whose final values may depend on the order of atomics; `None` if all may.
+pub fn unordered(planner: &Planner) -> Option<Symbols> {
+    order::affected(planner, bodies(planner).split_last().map_or(&[], |(_, routines)| routines))
+}
+
 pub fn links(planner: &Planner) -> Links {
     let mut links = Links::new();
     for body in bodies(planner) {
@@ -68,19 +72,12 @@ pub fn excuses(planner: &Planner, kernels: &[Kernel]) -> Vec<Excuse> {
     // Its statements may print or stop only where they find themselves on the host.
     let asks = if planner.region_effects.has_output { CannotRun } else { MayDiffer };
     unless(!asks_where_it_runs(planner), asks("it asks where it runs"));
-    let mut operators = BTreeMap::new();
     for body in bodies(planner) {
-        walk(body, &mut |stmt| match &stmt.kind {
-            StmtKind::Assign { target, .. } => {
+        walk(body, &mut |stmt| {
+            if let StmtKind::Assign { target, .. } = &stmt.kind {
                 let is_plain = target.ty.is_pointer() && target.as_variable().is_some();
                 unless(is_plain || !holds_pointer(planner.unit, &target.ty), CannotRun("it stores pointers"))
             }
-            StmtKind::Atomic(atomic) => {
-                let (op, root) = (commuting_operator(atomic), atomic.target.access().map(|access| access.symbol));
-                let commutes = op.is_some() && *operators.entry(root).or_insert(op) == op;
-                unless(commutes, MayDiffer("its atomics depend on their order"));
-            }
-            _ => {}
         });
         walk_exprs(body, &mut |expr| {
             if let ExprKind::Convert(from) = &expr.kind {
@@ -152,23 +149,6 @@ pub fn is_privatised(planner: &Planner, symbol: SymbolId) -> bool {
         names_private(stmt, symbol)
             || facts.is_some_and(|l| l.private.contains(&symbol) && !l.last_values.contains(&symbol))
     })
-}
-
-/// The operator of an update whose order among its like does not matter, but for rounding.
-fn commuting_operator(atomic: &Atomic) -> Option<BinaryOp> {
-    use BinaryOp::*;
-    let value = atomic.value.as_ref().filter(|_| atomic.capture.is_none())?.unconverted();
-    let ExprKind::Binary(op, left, right) = &value.kind else { return None };
-    let is_target = |side: &Expr| *side.unconverted() == atomic.target;
-    let is_truth = matches!(atomic.target.ty, Type::Bool | Type::Logical(_));
-    let commutes = match op {
-        Add | Multiply | Max | Min | BitAnd | BitOr | BitXor => !is_truth && (is_target(left) || is_target(right)),
-        Subtract => !is_truth && is_target(left),
-        And | Or | Equal | NotEqual => is_truth && (is_target(left) || is_target(right)),
-        _ => false,
-    };
-    let truncates = atomic.target.ty.is_integer() && !value.ty.is_integer();
-    (commutes && !truncates).then_some(if *op == Subtract { Add } else { *op })
 }
 
 pub fn rounding(planner: &Planner) -> Rounding {

@@ -23,6 +23,7 @@ mod model;
 mod names;
 mod nest;
 mod one_team;
+mod order;
 mod overlap;
 mod parameters;
 mod planner;

@@ -1,5 +1,6 @@
 ! Checks regions that follow each other: those that become one kernel, and those that look alike but must not.
 program fused
+  use openacc
   implicit none
   integer, parameter :: n = 70, m = 45
   integer :: a(0:n+1,m), b(0:n+1,m), c(0:n+1,m), expected(0:n+1,m), i, j, k, t, total, last
@@ -61,6 +62,8 @@ program fused
   do i = 1, n
     c(i,1) = c(i,1) + t
   end do
+  ! With the directives ignored, `t` is not private.
+  if (acc_get_device_type() == acc_device_host) c(1:n,1) = c(1:n,1) - t + 3
   if (any(c(1:n,1) /= [(2 * (i + 1 + n) + 3, i = 1, n)])) error stop 4
 
   ! The first nest is empty.

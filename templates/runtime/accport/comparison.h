@@ -35,6 +35,7 @@ enum class Watch {
   input,      // only read
   result,     // written and compared
   update,     // read, written and compared
+  unordered,  // the same, but it may differ with the order of atomics
   temporary,  // written, but what it holds afterwards is not defined
   copy,       // the region writes a private copy
 };

@@ -306,6 +306,7 @@ int acc_get_device_num(acc_device_t type) {
 
 size_t acc_get_property(int number, acc_device_t type, acc_device_property_t property) {
   current_site = __func__;
+  if (is_verifying) note_probe(__func__);
   if (property == acc_property_shared_memory_support) return kind_of(type) == acc_device_host;
   if (!names_accelerator(number, type)) return 0;
   if (property == acc_property_memory) return description_of(number).memory;

@@ -42,6 +42,8 @@ bool is_affordable(const char* site, long execution);
 void count_copying(const char* site, long bytes);
 void count_compared(const char* site);
 void count_not_compared(const char* site, const char* why);
+// A difference that the region is allowed, but that may explain one in the output.
+void note_excused(const char* site, const std::string& text);
 void count_rounding();
 // The program has learnt something that would be otherwise with its directives ignored.
 void note_probe(const char* site);
@@ -57,7 +59,7 @@ void report_mistake(const char* site, const char* kind, const char* name, const 
 
 // Something that is a mistake only if the program depends on it. `verify` finds out by running the
 // program again with repairs. Both are true if this one is to be made.
-enum class Doubt { stale_host, stale_device, missing_wait, unfilled };
+enum class Doubt { stale_host, stale_device, missing_wait, unfilled, made_private };
 bool suspect(Doubt doubt, const char* site, const char* name);
 bool is_repaired(Doubt doubt, const char* site, const char* name);
 // The host has read at `reader` what the directive at `site` had not given it.

@@ -301,9 +301,11 @@ Difference judge(const Replay& replay) {
   for (const Watched& variable : replay.variables) {
     if (variable.is_compared()) judge.check_margins(variable);
   }
-  for (const Watched& variable : replay.variables) {
-    if (!variable.is_compared()) continue;
-    if (Difference difference = judge.check(variable); difference.variable) return difference;
+  for (const bool is_unordered : {false, true}) {
+    for (const Watched& variable : replay.variables) {
+      if (!variable.is_compared() || (variable.watch == Watch::unordered) != is_unordered) continue;
+      if (Difference difference = judge.check(variable); difference.variable) return difference;
+    }
   }
   // A table of rows is many variables of one name.
   const char* latest = nullptr;

@@ -22,7 +22,7 @@ std::vector<std::string> source_lines(const void* instruction) {
     if (const long offset = offset_in_executable(address)) offsets += formatted(" %lx", offset);
   }
   const std::string command =
-      formatted("addr2line -f -s -e /proc/%d/exe%s 2>/dev/null", int(getpid()), offsets.c_str());
+      formatted("addr2line -f -i -e /proc/%d/exe%s 2>/dev/null", int(getpid()), offsets.c_str());
   FILE* const answers = offsets.empty() ? nullptr : popen(command.c_str(), "r");
   std::vector<std::string> places;
   if (!answers) return places;
@@ -32,8 +32,10 @@ std::vector<std::string> source_lines(const void* instruction) {
     const long number = colon ? atol(colon + 1) : 0;
     const bool starts_fortran =
         !strcmp(function, "main\n") && !places.empty() && !strstr(line, ".c:");
-    if (!number || starts_fortran) continue;
-    places.push_back(formatted("%.*s:%ld", int(colon - line), line, number));
+    // The system's headers have inline functions, such as a checking printf.
+    if (!number || starts_fortran || strstr(line, "/usr/include/") == line) continue;
+    const char* const name = strrchr(line, '/') ? strrchr(line, '/') + 1 : line;
+    places.push_back(formatted("%.*s:%ld", int(colon - name), name, number));
   }
   pclose(answers);
   return places;

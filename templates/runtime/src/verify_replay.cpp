@@ -1,4 +1,5 @@
 // Lends the host's variables to a region's original statements, and takes them back.
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -37,6 +38,30 @@ Bench& bench() {
 }
 
 __thread bool is_lent;
+
+constexpr int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE};
+struct sigaction usual_handlers[std::size(fatal_signals)];
+
+void on_crash(int signal) {
+  const Replay& replay = bench().replay;
+  report_difference(replay.site,
+                    formatted("in execution %ld, %s: %s", replay.execution,
+                              is_lent ? "the original statements crash on the device's values"
+                                      : "the region crashes",
+                              strsignal(signal)),
+                    {});
+}
+
+// From the kernels to the last run of the statements, a crash is the region's.
+void catch_crashes(bool is_wanted) {
+  struct sigaction own = {};
+  own.sa_handler = on_crash;
+  own.sa_flags = SA_RESETHAND;
+  for (unsigned long i = 0; i < std::size(fatal_signals); i++) {
+    sigaction(fatal_signals[i], is_wanted ? &own : usual_handlers + i,
+              is_wanted ? usual_handlers + i : nullptr);
+  }
+}
 
 // Memory that holds the right values already may be read-only.
 void put(Span span, const char* values) {
@@ -134,8 +159,12 @@ bool judge_round() {
       count_compared(replay.site);
       return try_newer_values();
     }
-    if (replay.terms.statements == Terms::Statements::may_differ) {
-      count_not_compared(replay.site, replay.terms.why);
+    const bool is_excused = replay.terms.statements == Terms::Statements::may_differ;
+    if (is_excused || difference.variable->watch == Watch::unordered) {
+      const char* const why =
+          is_excused ? replay.terms.why : "some results depend on the order of its atomics";
+      count_not_compared(replay.site, why);
+      note_excused(replay.site, difference.text);
       return false;
     }
     // The region may magnify a legitimate difference in rounding.
@@ -250,6 +279,7 @@ void Comparison::before_kernels() {
   count_copying(replay.site, std::max(cost, least_cost));
   read_before(construct_, unread);
   begin_checks(construct_, replay);
+  catch_crashes(true);
 }
 
 void Comparison::after_kernels() {
@@ -264,7 +294,10 @@ void Comparison::after_kernels() {
 void Comparison::lend_to_statements() {
   if (!is_active_) return;
   Replay& replay = bench().replay;
-  if (!replay.runs_statements()) return count_not_compared(replay.site, replay.terms.why);
+  if (!replay.runs_statements()) {
+    catch_crashes(false);
+    return count_not_compared(replay.site, replay.terms.why);
+  }
   for (Watched& variable : replay.variables) {
     const Span lent = variable.lent;
     if (!variable.is_written() && memcmp(lent.start, variable.before, lent.bytes()) == 0) continue;
@@ -279,7 +312,15 @@ void end_comparison() {
   if (!std::exchange(is_lent, false)) return;
   fesetround(FE_TONEAREST);
   if (judge_round()) return;
+  // With its directives ignored, the program keeps what the statements leave in private variables.
+  for (Watched& variable : bench().replay.variables) {
+    if (variable.watch != Watch::copy) continue;
+    const bool has_changed = memcmp(variable.saved, variable.lent.start, variable.lent.bytes());
+    if (has_changed && suspect(Doubt::made_private, bench().replay.site, variable.name))
+      variable.saved = nullptr;
+  }
   restore_host();
+  catch_crashes(false);
   fesetenv(&bench().environment);
   resume_host_watch();
 }

@@ -92,8 +92,19 @@ std::string key_of(const char* site, const char* kind, const char* name) {
 }
 
 const char* kind_of(Doubt doubt) {
-  const char* const kinds[] = {"stale-host", "stale-device", "missing-wait", "unfilled"};
+  const char* const kinds[] = {"stale-host", "stale-device", "missing-wait", "unfilled", "private"};
   return kinds[int(doubt)];
+}
+
+std::set<std::string> read_repairs() {
+  std::set<std::string> keys;
+  const char* const path = getenv("ACCPORT_REPAIR_FILE");
+  FILE* const file = path ? fopen(path, "r") : nullptr;
+  if (path && !file) fail("cannot read '%s', which ACCPORT_REPAIR_FILE names", path);
+  for (char line[2048]; file && fgets(line, sizeof line, file);)
+    keys.emplace(line, strcspn(line, "\n"));
+  if (file) fclose(file);
+  return keys;
 }
 
 void say(const char* site, const std::string& text) {
@@ -175,6 +186,10 @@ void report_difference(const char* site, const std::string& text,
   fail("%s", message.c_str());
 }
 
+void note_excused(const char* site, const std::string& text) {
+  if (is_new(key_of(site, "excused", ""))) record(formatted("excused\t%s\t", site) + text);
+}
+
 void note_probe(const char* site) {
   if (is_new("probe")) record(formatted("probe\t%s", site));
 }
@@ -192,7 +207,9 @@ bool has_warned(const char* site, const char* kind, const char* name) {
 
 void report_mistake(const char* site, const char* kind, const char* name, const std::string& text,
                     bool must_stop) {
-  if (!is_new(key_of(site, kind, name)) || record(formatted("mistake\t%s\t", site) + text)) return;
+  if (!is_new(key_of(site, kind, name)) ||
+      record(formatted("mistake\t%s\t%s\t", kind, site) + text))
+    return;
   if (must_stop) report_difference(site, text, {});
   const std::lock_guard lock(ledger().mutex);
   ledger().mistakes++;
@@ -200,8 +217,8 @@ void report_mistake(const char* site, const char* kind, const char* name, const 
 }
 
 bool is_repaired(Doubt doubt, const char* site, const char* name) {
-  static const char* const repairs = getenv("ACCPORT_REPAIR");
-  return repairs && strstr(repairs, (key_of(site, kind_of(doubt), name) + "\n").c_str());
+  static const auto& repairs = *new auto(read_repairs());
+  return !repairs.empty() && repairs.count(key_of(site, kind_of(doubt), name));
 }
 
 bool suspect(Doubt doubt, const char* site, const char* name) {

@@ -234,6 +234,7 @@ bool has_unlike_overlap(const Replay& replay) {
       return x.holds == y.holds && x.part_bytes == y.part_bytes && x.offset == y.offset;
     };
     return a.is_compared() && b.is_compared() && !a.is_scalar && !b.is_scalar &&
+           (a.watch == Watch::unordered) == (b.watch == Watch::unordered) &&
            std::equal(these.begin(), these.end(), those.begin(), those.end(), is_same);
   };
   const Watched* furthest = nullptr;

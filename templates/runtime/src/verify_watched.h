@@ -56,8 +56,12 @@ struct Watched {
   const char *mapping_site, *mapping_name;  // and where it was made
 
   bool is_written() const { return watch != Watch::input; }
-  bool is_read() const { return watch == Watch::input || watch == Watch::update; }
-  bool is_compared() const { return watch == Watch::result || watch == Watch::update; }
+  bool is_read() const {
+    return watch == Watch::input || watch == Watch::update || watch == Watch::unordered;
+  }
+  bool is_compared() const {
+    return watch == Watch::result || watch == Watch::update || watch == Watch::unordered;
+  }
 
   // Such as `grid(3, 0)%mass` or `a[2][7]`.
   std::string designator(const char* address) const;
@@ -133,7 +137,8 @@ struct Difference {
   double largest;
 };
 
-// Compares what the statements have just left with what the kernels did.
+// Compares what the statements have just left with what the kernels did. An unordered variable
+// is named only if no other differs.
 Difference judge(const Replay& replay);
 // Whether the statements, run with another rounding, have moved about as far from their usual
 // results.

@@ -3,14 +3,14 @@
 use super::compare::{Agreement, Tolerance};
 use super::execution::{Ending, Execution, execute};
 use super::outputs::{Disagreement, Outputs};
-use super::regions::{Difference, Regions, Suspect};
+use super::regions::{Difference, Mistake, Regions, Suspect};
 use super::trial::Trial;
 use super::verdict::{Kind, Verdict, indented, verdict};
 use crate::driver::failure::Result;
 use crate::driver::report::counted;
 use crate::driver::system::files;
 use crate::driver::system::tool::Tool;
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
@@ -21,6 +21,8 @@ const EVERY_EXECUTION: (&str, &str) = ("ACCPORT_COMPARE_BYTES", "1000000G");
 pub struct Judge<'a> {
     pub trial: &'a Trial<'a>,
     pub tolerance: Tolerance,
+    /// Whether the user has chosen to live with it.
+    pub is_allowed: &'a dyn Fn(&Mistake) -> bool,
 }
 
 /// One run of the translation.
@@ -159,6 +161,10 @@ impl Judge<'_> {
         if found.kind == Kind::Different && run.regions.difference.is_none() {
             let culprits = self.culprits(&original, &run)?;
             found = excused.filter(|_| culprits.is_empty()).unwrap_or(found);
+            if found.kind == Kind::Different && culprits.is_empty() {
+                let hint = |text| format!("this region may rightly differ, but could be the cause: {text}");
+                found.details += &indented(run.regions.excused.first().map(hint));
+            }
             blame(&mut found, &culprits, "with that repaired, the programs agree; as it is, ");
             return self.conclude(found, run, !culprits.is_empty());
         }
@@ -176,15 +182,15 @@ impl Judge<'_> {
             found = verdict(Kind::Different, format!("{place}: {message}"), indented(details));
         }
         // Where the cause is known, a mistake elsewhere must not take its place.
-        if self.trial.arguments.accept_mistakes
-            || regions.mistakes.is_empty()
-            || has_culprit
-            || regions.difference.is_some()
-        {
-            found.details += &indented(regions.mistakes.iter().filter(|mistake| **mistake != found.reason));
-        } else {
-            blame(&mut found, &regions.mistakes, "in this run, ");
-            found.kind = if found.kind == Kind::Different { Kind::Different } else { Kind::Mistake };
+        let has_cause = has_culprit || regions.difference.is_some();
+        let (listed, blamed): (Vec<_>, Vec<_>) = regions.mistakes.iter().partition_map(|mistake| {
+            let text = mistake.to_string();
+            if has_cause || (self.is_allowed)(mistake) { Either::Left(text) } else { Either::Right(text) }
+        });
+        found.details += &indented(listed.iter().filter(|mistake| **mistake != found.reason));
+        blame(&mut found, &blamed, "in this run, ");
+        if !blamed.is_empty() && found.kind != Kind::Different {
+            found.kind = Kind::Mistake;
         }
         found.details += &regions.summary();
         Ok(Verdict { regions: self.trial.compares().then_some(regions), ..found })
@@ -201,9 +207,10 @@ impl Judge<'_> {
     /// The data mistakes that explain a difference, found by running the translation again with them repaired.
     fn culprits(&self, original: &Execution, run: &Run) -> Result<Vec<String>> {
         let culprits = run.regions.culprits(|repairs| -> Result<bool> {
+            let requests = self.trial.work.join("repaired/requests");
+            files::write(&requests, repairs.iter().map(Suspect::request).join(""))?;
             // A repair is made only in an execution that is compared.
-            let requests = repairs.iter().map(Suspect::request).join("");
-            let variables = [EVERY_EXECUTION, ("ACCPORT_REPAIR", &requests)];
+            let variables = [EVERY_EXECUTION, ("ACCPORT_REPAIR_FILE", &requests.to_string_lossy())];
             let Run { execution, regions, .. } = self.run_translation("repaired", &variables, self.time_limit())?;
             let is_whole = regions.difference.is_none() && execution.ending == original.ending;
             Ok(is_whole && self.outputs().compare(original, &execution, "translation")?.is_ok())
@@ -212,7 +219,7 @@ impl Judge<'_> {
             true => self.watch_host(&[EVERY_EXECUTION, ("ACCPORT_WATCH_HOST", "1")], run)?,
             false => Regions::default(),
         };
-        Ok(culprits.iter().map(|culprit| culprit.describe(watched.reader_of(culprit))).collect())
+        Ok(culprits.iter().map(|culprit| culprit.describe(watched.reader_of(culprit)).to_string()).collect())
     }
 
     fn by_output(&self, original: &Execution, run: &Run) -> Result<Verdict> {

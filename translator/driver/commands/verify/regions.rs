@@ -5,6 +5,7 @@ use crate::driver::report::counted;
 use itertools::Itertools;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 /// The program is run at most this often to find which suspects matter.
 const MOST_REPAIR_RUNS: usize = 40;
@@ -19,8 +20,11 @@ pub struct Regions {
     pub rounded: u64,
     pub difference: Option<Difference>,
     pub warnings: BTreeSet<String>,
-    /// Each with its `file:line`, in the order in which they were made.
-    pub mistakes: Vec<String>,
+    /// In the order in which they were made.
+    pub mistakes: Vec<Mistake>,
+    /// The first difference of each region that is allowed to differ.
+    #[serde(skip)]
+    pub excused: Vec<String>,
     /// Where the program first learnt something that is otherwise in the original.
     #[serde(skip)]
     pub probe: Option<String>,
@@ -38,6 +42,20 @@ pub struct Difference {
     pub details: Vec<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Mistake {
+    pub place: String,
+    pub message: String,
+    #[serde(skip)]
+    pub is_missing_wait: bool,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.message)
+    }
+}
+
 /// A data mistake, if the program depends on it. The runtime can repair it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Suspect {
@@ -47,7 +65,7 @@ pub struct Suspect {
 }
 
 impl Suspect {
-    /// Its line of `ACCPORT_REPAIR`.
+    /// Its line of `ACCPORT_REPAIR_FILE`.
     pub fn request(&self) -> String {
         format!("{}\t{}\t{}\n", self.kind, self.place, self.variable)
     }
@@ -57,29 +75,33 @@ impl Suspect {
     }
 
     /// `reader` is the host's line, where that is known.
-    pub fn describe(&self, reader: Option<&str>) -> String {
-        let Suspect { place, variable, .. } = self;
-        let here = reader.unwrap_or(place);
+    pub fn describe(&self, reader: Option<&str>) -> Mistake {
+        let Suspect { kind, place, variable } = self;
         let which = |what: &str| reader.map_or(format!("this {what}"), |_| format!("the {what} at {place}"));
-        match &*self.kind {
+        let message = match &**kind {
             "stale-host" => format!(
-                "{here}: the host uses a stale copy of '{variable}' after {} has changed it on the device; \
+                "the host uses a stale copy of '{variable}' after {} has changed it on the device; \
                  an `update self` or a `copyout` is missing",
                 which("region")
             ),
             "stale-device" => format!(
-                "{place}: this region reads a stale copy of '{variable}', which the host has changed; \
+                "this region reads a stale copy of '{variable}', which the host has changed; \
                  an `update device` is missing"
             ),
             "unfilled" => format!(
-                "{place}: this directive gives '{variable}' device memory that is used before it is written; \
+                "this directive gives '{variable}' device memory that is used before it is written; \
                  a `copyin` or an `update device` is missing"
             ),
+            "private" => format!(
+                "the original goes on with the value that '{variable}' gets in this region, \
+                 but the region changes only a private copy"
+            ),
             _ => format!(
-                "{here}: the host uses '{variable}' before {} has arrived; a `wait` is missing",
+                "the host uses '{variable}' before {} has arrived; a `wait` is missing",
                 which("asynchronous copy")
             ),
-        }
+        };
+        Mistake { place: reader.unwrap_or(place).to_owned(), message, is_missing_wait: kind == "missing-wait" }
     }
 }
 
@@ -106,7 +128,12 @@ impl Regions {
                 }
                 ["rounded", count] => regions.rounded += number(count),
                 ["warning", place, text] => _ = regions.warnings.insert(format!("{place}: warning: {text}")),
-                ["mistake", place, text] => regions.mistakes.push(format!("{place}: {text}")),
+                ["mistake", kind, place, text] => regions.mistakes.push(Mistake {
+                    place: place.into(),
+                    message: text.into(),
+                    is_missing_wait: kind == "race",
+                }),
+                ["excused", place, text] => regions.excused.push(format!("{place}: {text}")),
                 ["probe", place] => _ = regions.probe.get_or_insert(place.into()),
                 ["suspect", kind, place, variable] => regions.suspects.push(suspect(kind, place, variable)),
                 ["read", kind, place, variable, reader] => {
@@ -177,9 +204,13 @@ impl Regions {
 
     /// Suspects whose repair makes the program right, none of which can be left out. Empty if there are no such.
     pub fn culprits<E>(&self, mut is_right_with: impl FnMut(&[Suspect]) -> Result<bool, E>) -> Result<Vec<Suspect>, E> {
-        let mut needed = self.suspects.clone();
+        // Private variables are many, and seldom to blame.
+        let mut needed = self.suspects.iter().filter(|suspect| suspect.kind != "private").cloned().collect_vec();
         if needed.is_empty() || !is_right_with(&needed)? {
-            return Ok(Vec::new());
+            if needed.len() == self.suspects.len() || !is_right_with(&self.suspects)? {
+                return Ok(Vec::new());
+            }
+            needed = self.suspects.clone();
         }
         let (mut runs, mut width) = (1, needed.len());
         loop {

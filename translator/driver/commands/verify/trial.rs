@@ -3,6 +3,7 @@
 use super::Arguments;
 use super::compare::Tolerance;
 use super::judge::Judge;
+use super::regions::Mistake;
 use super::verdict::{Kind, Verdict, verdict};
 use crate::driver::build::toolchain::{self, Toolchain};
 use crate::driver::build::{Builder, Job};
@@ -12,11 +13,12 @@ use crate::driver::pipeline::{Outcome, Pipeline};
 use crate::driver::project::flags::{self, Flag};
 use crate::driver::project::input::Input;
 use crate::driver::project::{File, Project, Reach};
+use crate::driver::report::allow::Allowed;
 use crate::driver::report::human;
 use crate::driver::system::tool;
 use crate::driver::system::{cache, files};
 use crate::emit::Purpose;
-use crate::ir::{Diagnostic, Language, Type};
+use crate::ir::{Diagnostic, Language, Place, Type};
 use indicatif::ProgressBar;
 use itertools::Itertools;
 use std::collections::HashMap;
@@ -54,6 +56,16 @@ fn holds_single_precision(outcome: &Outcome) -> bool {
         let mut used = plan.unit.regions().flat_map(|(_, _, region)| region.host_names.keys());
         let mut fields = plan.unit.records.values().flat_map(|record| &record.fields);
         used.any(|&symbol| is_single(&plan.unit.symbols[symbol].ty)) || fields.any(|field| is_single(&field.ty))
+    })
+}
+
+/// Whether `check` would keep quiet about one at this `file:line`.
+fn allows_missing_wait(allowed: &Allowed, project: &Project, site: &str) -> bool {
+    let (name, line) = site.rsplit_once(':').unwrap_or_default();
+    let mut named = project.files.iter().filter(|file| files::name_of(&file.absolute) == name);
+    named.any(|file| {
+        let place = Place { file: file.absolute.clone().into(), line: line.parse().unwrap_or(0), column: 1, length: 0 };
+        allowed.filter(vec![Diagnostic::warning("missing-wait", &place, "")], None).is_empty()
     })
 }
 
@@ -124,7 +136,11 @@ impl Trial<'_> {
         let built = rayon::join(build_original, || {
             self.build("translated", &translated, self.toolchain, &selection.link_flags)
         });
-        let judge = Judge { trial: self, tolerance };
+        let is_allowed = |mistake: &Mistake| {
+            self.arguments.accept_mistakes
+                || mistake.is_missing_wait && allows_missing_wait(&allowed, &project, &mistake.place)
+        };
+        let judge = Judge { trial: self, tolerance, is_allowed: &is_allowed };
         let verdict = match (built.0.transpose(), built.1) {
             (Err(Failure::Tool { message, .. }), _)
                 if programs.len() > 1 && message.contains("multiple definition") =>
