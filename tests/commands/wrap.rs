@@ -132,6 +132,8 @@ fn other_vendors_flags_are_understood_or_refused() {
     let folder = Folder::with(&[("sum.f", &wide)]);
     let flags = "-acc -fopenacc -h acc -fast -ta=tesla:cc60 -gpu=cc80,fastmath,nofma,lineinfo -Minfo=accel -Mextend";
     folder.run(&format!("{WRAPPERS}; $FC {flags} sum.f; ./a.out")).exits(0).says("5050").says("sum.f:5: in total_up");
+    let offload = "-mp=gpu -fopenmp-targets=nvptx64 --offload-arch=gfx90a -Mextend";
+    folder.run(&format!("{WRAPPERS}; ACCPORT_VERBOSE=1 $FC {offload} -c sum.f")).exits(0).says(" -fopenmp ");
     for flag in ["-gpu=managed", "-acc=multicore", "-Mcuda", "-Mdaz"] {
         folder.run(&format!("{WRAPPERS}; $FC {flag} -c sum.f")).exits(2).says(flag).says("cannot be honoured");
     }

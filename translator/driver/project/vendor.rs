@@ -63,6 +63,8 @@ const HARMLESS: &[&str] = &[
     "-fopenacc-dim",
     "-foffload",
     "-foffload-options",
+    "-fopenmp-targets",
+    "--offload-arch",
     "-em",
     "-ra",
     "-rm",
@@ -135,7 +137,8 @@ const HARMLESS_GPU: &[&str] = &[
     "stacklimit",
     "nostacklimit",
 ];
-const ON_THE_HOST: &str = "accport always translates; use `accport wrap --target cpu`, or the compiler alone";
+const ON_THE_HOST: &str =
+    "accport always translates; use `accport wrap --target cpu --multicore`, or the compiler alone";
 const MANAGED: &str =
     "accport has no managed memory; drop the option, and add data clauses where the program then stops";
 
@@ -190,7 +193,7 @@ pub fn respell(flag: Flag, requests: &mut Requests) -> Vec<Flag> {
         "-Mpreprocess" => gnu = &["-cpp"],
         "-r8" | "-Mr8" => gnu = &["-fdefault-real-8", "-fdefault-double-8"],
         "-i8" => gnu = &["-fdefault-integer-8"],
-        "-mp" | "-homp" if value != "gpu" => gnu = &["-fopenmp"],
+        "-mp" | "-homp" => gnu = &["-fopenmp"],
         "-fast" | "-fastsse" => gnu = &["-O3"],
         "-Mbounds" => gnu = &["-fcheck=bounds"],
         "-Msave" => gnu = &["-fno-automatic"],
