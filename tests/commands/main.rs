@@ -5,6 +5,7 @@ mod dialects;
 mod diff;
 mod host_files;
 mod limits;
+mod manual;
 mod mistakes;
 mod optimisations;
 mod output_files;
