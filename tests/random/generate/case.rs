@@ -20,7 +20,7 @@ pub struct Case {
     /// Whether `results` are there too.
     pub has_resident_scalars: bool,
     pub uses_queues: bool,
-    /// Whether arrays overlap. Then no loop is asserted, and the caller puts them on the device.
+    /// Whether arrays overlap. Then the caller puts them on the device.
     pub has_aliases: bool,
     /// Whether a long loop may run on one thread, so that the large sizes are left out.
     pub may_be_slow: bool,
@@ -49,6 +49,11 @@ impl Generator {
     /// The host's scope, with the arrays that have been made and two scalars.
     pub fn host_scope(&mut self, style: Style) -> Scope {
         let mut scope = Scope::on_host(&self.case.arrays, style);
+        // What pointers lead into is reached only through them.
+        let is_target = |name: &str| {
+            self.case.arrays.iter().any(|array| matches!(&array.storage, Storage::Alias { of, .. } if of == name))
+        };
+        scope.views.retain(|view| !is_target(view.array.name()));
         for _ in 0..2 {
             let (ty, constant) = (self.any_type(), self.constant());
             let variable = self.variable("x", ty);
@@ -128,7 +133,7 @@ impl Generator {
             }
             declarations.extend(owner.declaration);
             before.extend(owner.start);
-            if !matches!(array.storage, Storage::Alias { .. }) {
+            if !array.is_alias() {
                 before.push(language.fill(&array.variable, &owner.memory, &owner.count, 11 * salt + 1));
                 after.push(language.show(&array.variable, &owner.memory, &owner.count));
                 after.extend(owner.end);

@@ -71,7 +71,7 @@ impl Generator {
     pub fn any_order(&mut self, scope: &Scope) -> Order {
         let asserted = match scope.place {
             _ if scope.is_redundant => return Order::Asserted,
-            _ if self.case.has_aliases || self.dialect == Dialect::OpenMp => 0,
+            _ if scope.has_overlap() || self.dialect == Dialect::OpenMp => 0,
             Place::Host | Place::Routine => 0,
             Place::Kernels => 4,
             Place::Parallel | Place::Serial => 14,
@@ -262,7 +262,7 @@ impl Generator {
         let mut sources = scope.clone();
         if has_directive {
             let keeps_scalars = order != Order::Sequential && scope.style.hazards == 0;
-            sources.views.retain(|view| !view.is_writable && !self.case.has_aliases);
+            sources.views.retain(|view| !view.is_writable && !view.array.is_alias());
             sources.scalars.retain(|scalar| scalar.crosses == Order::Asserted || keeps_scalars);
         }
         let limit = self.computed_position(&sources, span.extent);

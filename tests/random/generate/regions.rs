@@ -9,14 +9,18 @@ impl Generator {
     pub fn any_place(&mut self) -> Place {
         match self.dialect {
             Dialect::OpenMp => Place::Parallel,
-            _ if self.case.has_aliases => Place::Kernels,
+
             _ => self.dice.one_of([Place::Kernels, Place::Parallel]),
         }
     }
 
     pub fn any_region(&mut self, scope: &mut Scope) -> Lines {
         let is_serial = self.dialect == Dialect::OpenAcc && self.dice.chance(8);
-        let place = if is_serial { Place::Serial } else { self.any_place() };
+        let place = match self.any_place() {
+            _ if is_serial => Place::Serial,
+            _ if scope.has_overlap() => Place::Kernels,
+            place => place,
+        };
         self.region(scope, place, &mut |this, inner| {
             inner.views.iter_mut().for_each(|view| view.is_writable &= this.dice.chance(75));
             let mut lines = Vec::new();

@@ -84,8 +84,7 @@ impl Generator {
         }
         for array in scope.views.iter().map(|view| &view.array).filter(|array| array.is_parameter()) {
             let has_descriptor = matches!(array.storage, Storage::Allocatable | Storage::Pointer);
-            let storage =
-                if has_descriptor && !self.case.has_aliases { Storage::AssumedShape(1) } else { array.storage.clone() };
+            let storage = if has_descriptor { Storage::AssumedShape(1) } else { array.storage.clone() };
             let declaration = language.declare_array(&Array { storage, ..array.clone() });
             parameters.extend(mentions(&body, array.name()).then(|| (array.name().to_owned(), declaration)));
         }

@@ -160,6 +160,11 @@ impl Scope {
         }
     }
 
+    /// Whether two names may reach one element. Then no loop may be asserted.
+    pub fn has_overlap(&self) -> bool {
+        self.views.iter().filter(|view| view.array.is_alias()).count() > 1
+    }
+
     pub fn view(&self, array: &Array) -> &View {
         self.views.iter().find(|view| view.array.name() == array.name()).expect("the array is in scope")
     }

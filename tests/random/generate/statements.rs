@@ -88,7 +88,9 @@ impl Generator {
     /// Statements that reach part of an array through a C pointer or an ASSOCIATE name.
     fn name_a_row(&mut self, scope: &mut Scope) -> Option<Lines> {
         let language = self.language;
-        let has_rows = |view: &&View| view.pins.len() > 1 && (language.is_c() || !language.is_flat(&view.array));
+        let has_rows = |view: &&View| {
+            view.pins.len() > 1 && !view.array.is_alias() && (language.is_c() || !language.is_flat(&view.array))
+        };
         let view = self.dice.any_of(scope.views.iter().filter(has_rows)).filter(|_| scope.place != Place::Host)?;
         let along = language.either(view.pins.len() - 1, self.dice.one_of(0..view.pins.len()));
         let (Dimension { extent, shift, lower }, mut positions) =

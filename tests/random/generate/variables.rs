@@ -74,6 +74,22 @@ impl Generator {
         self.array(ty, extents)
     }
 
+    /// Three pointers into one array, which is returned. They are equal, overlap or lie apart, depending on the size.
+    pub fn overlapping_arrays(&mut self, ty: Type, extents: &[Extent], range: Option<Range>) -> Array {
+        (self.case.has_aliases, self.case.is_resident, self.case.has_resident_scalars) = (true, true, false);
+        let extents = self.language.either(extents.to_vec(), extents.iter().rev().copied().collect());
+        let mut base = self.array_with("base", ty, &extents, self.language.either(Storage::Flat, Storage::Pointer));
+        base.variable.range = range.unwrap_or(base.variable.range);
+        self.adopt(base.clone());
+        for _ in 0..3 {
+            let offsets = ["0", "0", "1", "n1 - n1 / 3 * 3", "(n1 - n1 / 2 * 2) * (n1 + 1)", "n1 / 2", "n1"];
+            let storage = Storage::Alias { of: base.name().to_owned(), offset: self.dice.one_of(offsets) };
+            let variable = Variable { name: self.name("p"), ..base.variable.clone() };
+            self.adopt(Array { variable, storage, ..base.clone() });
+        }
+        base
+    }
+
     /// Makes an array the case's, or replaces the one of its name.
     pub fn adopt(&mut self, array: Array) -> Array {
         self.case.arrays.retain(|known| known.name() != array.name());

@@ -66,6 +66,10 @@ impl Array {
         &self.variable.name
     }
 
+    pub fn is_alias(&self) -> bool {
+        matches!(self.storage, Storage::Alias { .. })
+    }
+
     pub fn is_parameter(&self) -> bool {
         !matches!(self.storage, Storage::Global | Storage::Member)
     }

@@ -3,14 +3,18 @@
 use crate::generate::Generator;
 use crate::generate::loops::Span;
 use crate::generate::sizes::Sizes;
-use crate::language::Lines;
+use crate::language::{Array, Lines};
 
 impl Generator {
     pub fn chain_of_nests(&mut self) -> Lines {
         let rank = self.dice.weighted(&[(3, 1), (4, 2), (1, 3)]);
         self.sizes = Sizes::around_edges(&mut self.dice, rank, 4500, 400_000);
         let extents = &["n1", "n2", "n3"][..rank];
-        (0..self.dice.between(2..=4)).for_each(|_| drop(self.any_array(extents)));
+        let (ty, has_aliases) = (self.any_type(), self.dice.chance(15));
+        if has_aliases {
+            self.overlapping_arrays(ty, extents, None);
+        }
+        (0..if has_aliases { 1 } else { self.dice.between(2..=4) }).for_each(|_| drop(self.any_array(extents)));
         if self.dice.chance(30) {
             self.any_array(&extents[..1]);
         }
@@ -28,9 +32,15 @@ impl Generator {
             if this.dice.chance(differences / 3) {
                 spans.reverse();
             }
+            // Each nest is free of races, because it uses only one of the pointers.
+            let views = scope.views.clone();
+            let aliases = views.iter().map(|view| &view.array).filter(|array| array.is_alias());
+            let own = this.dice.any_of(aliases).map(Array::name);
+            scope.views.retain(|view| !view.array.is_alias() || Some(view.array.name()) == own);
             let between = (!scope.is_redundant && this.dice.chance(8)).then(|| this.statements(scope, 1));
             let order = this.parallel_order(scope);
             let nest = this.nest(scope, &spans, order, &mut |this, inner| this.body(inner, 2));
+            scope.views = views;
             [between.unwrap_or_default(), nest].concat()
         })
     }

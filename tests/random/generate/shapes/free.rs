@@ -3,7 +3,7 @@
 use crate::generate::Generator;
 use crate::generate::scope::{Scope, Style};
 use crate::generate::sizes::Sizes;
-use crate::language::{Array, Extent, Lines, Storage, Variable};
+use crate::language::{Array, Extent, Lines, Variable};
 
 impl Generator {
     pub fn free_regions(&mut self) -> Lines {
@@ -34,21 +34,10 @@ impl Generator {
     /// Pointers that are equal, overlap or lie apart, depending on the size.
     pub fn aliased_pointers(&mut self) -> Lines {
         self.sizes = Sizes::around_edges(&mut self.dice, 2, 5000, 5000);
-        (self.case.has_aliases, self.case.is_resident, self.case.has_resident_scalars) = (true, true, false);
-        let (ty, extents) =
-            (self.any_type(), self.dice.one_of([&["n1"][..], self.language.either(&["n1", "n2"], &["n2", "n1"])]));
-        let pointer = self.language.either(Storage::Flat, Storage::Pointer);
-        let base = self.array_with("a", ty, extents, pointer.clone());
-        self.adopt(base.clone());
-        for _ in 0..2 {
-            let offset =
-                self.dice.one_of(["0", "1", "n1 - n1 / 3 * 3", "(n1 - n1 / 2 * 2) * (n1 + 1)", "n1 / 2", "n1"]);
-            let variable = Variable { name: self.name("p"), ..base.variable.clone() };
-            let storage = Storage::Alias { of: base.name().to_owned(), offset };
-            self.adopt(Array { variable, storage, ..base.clone() });
-        }
-        let other = self.array_with("a", ty, extents, pointer);
-        self.adopt(other);
+        let (ty, rank) = (self.any_type(), self.dice.one_of(1..=2));
+        let like = self.overlapping_arrays(ty, &["n1", "n2"][..rank], None);
+        let variable = Variable { name: self.name("a"), ..like.variable.clone() };
+        self.adopt(Array { variable, ..like });
         let style = self.plain_style();
         let mut scope = self.host_scope(style);
         self.regions_and_host_code(&mut scope, 2, 20)
