@@ -15,6 +15,8 @@ pub struct Case {
     pub declares_in_blocks: bool,
     pub has_exclusive_limits: bool,
     pub restricts: bool,
+    /// Which way most regions name their data.
+    pub usual_clauses: i32,
     /// Whether the arrays are on the device from before the first region to after the last.
     pub is_resident: bool,
     /// Whether `results` are there too.
@@ -72,7 +74,8 @@ impl Generator {
             has_long_indices: self.dice.chance(25),
             declares_in_blocks: language.is_c() && self.dice.chance(60),
             has_exclusive_limits: self.dice.chance(70),
-            restricts: language.is_c() && self.dice.chance(55),
+            usual_clauses: self.dice.between(0..=3),
+restricts: language.is_c() && self.dice.chance(55),
             has_resident_scalars: is_resident && self.dice.chance(30),
             is_resident,
             uses_queues: is_resident && self.dialect == Dialect::OpenAcc && self.dice.chance(30),

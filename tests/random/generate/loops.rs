@@ -13,10 +13,12 @@ pub enum Form {
     Step(i32),
     /// The step is known only at run time.
     VariableStep,
-    /// Starts at the index of the loop around it, plus this.
+    /// Starts at the index of a loop around it, plus this.
     FromOuter(i32),
     /// Ends at that index.
     ToOuter,
+    /// Leaves room for a window of this extent.
+    Before(Extent),
     /// Ends where the data says.
     Ragged,
 }
@@ -42,7 +44,7 @@ impl Span {
     }
 
     fn is_rectangular(&self) -> bool {
-        matches!(self.form, Form::Step(_) | Form::VariableStep)
+        matches!(self.form, Form::Step(_) | Form::VariableStep | Form::Before(_))
     }
 }
 
@@ -103,7 +105,7 @@ impl Generator {
         let mut lines = self.loops(&outer, spans, order, body);
         let keeps_index = !self.case.declares_in_blocks && !lines[0].starts_with(&self.directive(""));
         if keeps_index && self.dice.chance(scope.style.variety / 3) {
-            let index = Value::atom(INDICES[scope.indices.len()], self.index_type(), Range::whole(1e6));
+            let index = Value::atom(INDICES[scope.indices.len()], self.index_type(), Range::whole(1e7));
             lines.push(self.keep(scope, &index).1);
         }
         if !scope.is_redundant {
@@ -187,7 +189,7 @@ impl Generator {
         self.case.may_be_slow |=
             span.extent != "nc" && !scope.is_shared_out && (order == Order::Sequential || scope.style.hazards > 0);
         // An unsigned index must not be compared with a negative limit.
-        let may_be_unsigned = self.case.has_exclusive_limits && span.high <= 1 && !bounds.step.starts_with('-');
+        let may_be_unsigned = self.case.has_exclusive_limits && span.high <= 1 && !matches!(span.form, Form::Before(_)) && !bounds.step.starts_with('-');
         let is_unsigned = self.case.declares_in_blocks && may_be_unsigned && self.dice.chance(12);
         let ty = if is_unsigned { Type::Unsigned(self.index_type().bytes()) } else { self.index_type() };
         let head = self.open_typed_index(scope, span, &bounds, ty);
@@ -234,7 +236,9 @@ impl Generator {
     pub fn bounds(&mut self, scope: &Scope, span: &Span) -> Bounds {
         let language = self.language;
         let (first, last) = (span.low.to_string(), plus(span.extent, -span.high));
-        match (span.form, scope.indices.last().filter(|outer| !outer.variable.ty.is_unsigned())) {
+        let outer = if self.dice.chance(70) { scope.indices.last() } else { self.dice.any_of(&scope.indices) };
+        match (span.form, outer.filter(|outer| !outer.variable.ty.is_unsigned())) {
+            (Form::Before(window), _) => Bounds::upward(first, format!("{last} - {window}")),
             (Form::Step(step @ ..0), _) => Bounds { first: last, last: first, step: step.to_string() },
             (Form::Step(step), _) => Bounds { first, last, step: step.to_string() },
             (Form::VariableStep, _) if !language.is_c() && self.dice.chance(50) => {

@@ -39,7 +39,7 @@ impl Generator {
     /// Nests that follow one another, in one region where the dialect allows it.
     pub fn region_of_nests(&mut self, scope: &mut Scope, count: usize, nest: Body) -> Lines {
         let place = self.any_place();
-        let together = if self.dialect == Dialect::OpenAcc && self.dice.chance(75) { count } else { 1 };
+        let together = if self.dialect == Dialect::OpenAcc && self.dice.chance(55) { count } else { 1 };
         let mut nests = |this: &mut Self, inner: &mut Scope| -> Lines {
             (0..together).flat_map(|_| this.part(|this| nest(this, inner))).flatten().collect()
         };
@@ -134,7 +134,7 @@ impl Generator {
     fn data_clauses(&mut self, scope: &Scope, lines: &[String], has_local_arrays: bool) -> String {
         let arrays = self.named_arrays(lines);
         let may_be_implied = self.case.is_resident || !self.language.is_c();
-        match self.dice.between(0..=3) {
+        match if self.dice.chance(85) { self.case.usual_clauses } else { self.dice.between(0..=3) } {
             0 if may_be_implied => String::new(),
             1 if self.case.is_resident && !has_local_arrays => self.dialect.either(" default(present)", "").to_owned(),
             2 if self.case.is_resident => self.transfer(Transfer::Present, &arrays),

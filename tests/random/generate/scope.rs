@@ -90,6 +90,8 @@ pub struct Scope {
     pub indices: Vec<Index>,
     pub positions: Vec<Position>,
     pub views: Vec<View>,
+    /// An array that every loop may write, if its iterations can share it out.
+    pub favourite: Option<String>,
     pub scalars: Vec<Scalar>,
     pub accumulators: Vec<Accumulator>,
     pub sections: Vec<Section>,
@@ -125,7 +127,7 @@ impl Scope {
             indices: Vec::new(),
             positions: Vec::new(),
             views: arrays.iter().map(View::of).collect(),
-            scalars: Vec::new(),
+            scalars: Vec::new(), favourite: None,
             accumulators: Vec::new(),
             sections: Vec::new(),
             jumps: Vec::new(),

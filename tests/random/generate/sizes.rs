@@ -26,8 +26,17 @@ impl Sizes {
     pub fn around_edges(dice: &mut Dice, rank: usize, small: usize, large: usize) -> Sizes {
         let mut empty = size(dice, rank, 300);
         empty[dice.one_of(0..rank)] = dice.one_of([0, 1]);
+        let mut full = size(dice, rank, large);
+        let longest = (0..rank).max_by_key(|dimension| full[*dimension]).expect("there is a dimension");
+        full[longest] = full[longest].max(large / full[..rank].iter().map(|count| count + 1).product::<usize>() * full[longest]);
         let small = vec![empty, size(dice, rank, small / 8), size(dice, rank, small), size(dice, rank, small)];
-        Sizes { small, large: vec![size(dice, rank, large)], constant: dice.one_of(2..=4) }
+        Sizes { small, large: vec![full], constant: dice.one_of(2..=4) }
+    }
+
+    /// For short nests. On a GPU, a thread takes several of their points only if there are a million.
+    pub fn for_streaming(dice: &mut Dice, rank: usize) -> Sizes {
+        let large = dice.one_of([70_000, 300_000, 1_600_000]);
+        Sizes::around_edges(dice, rank, 4500, large)
     }
 
     /// The most points that loops over these extents can have.

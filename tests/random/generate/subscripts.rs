@@ -84,7 +84,7 @@ impl Generator {
         let is_candidate = |view: &&View| view.is_writable && view.free_dimension(index.extent).is_some();
         let candidates: Vec<&View> = scope.views.iter().filter(is_candidate).collect();
         let deepest = (0..2).filter_map(|_| self.dice.any_of(&candidates)).max_by_key(|view| view.pins.len());
-        let surely = deepest.map(|view| view.array.name().to_owned());
+        let surely = scope.favourite.clone().or(deepest.map(|view| view.array.name().to_owned()));
         for view in scope.views.iter_mut().filter(|view| view.is_writable) {
             let is_kept = self.dice.chance(65) || surely.as_deref() == Some(view.array.name());
             match view.free_dimension(index.extent).filter(|_| is_kept) {

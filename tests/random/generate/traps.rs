@@ -61,6 +61,30 @@ impl Generator {
         })
     }
 
+    /// A loop that counts its iterations, and uses the count as a subscript. A jump may skip the counting.
+    pub fn loop_with_counter(&mut self, scope: &mut Scope) -> Option<Lines> {
+        let language = self.language;
+        let extent = self.dice.any_of(["n1", "n2", "n3"].into_iter().filter(|extent| scope.can_open(extent)))?;
+        let counter = Variable { name: self.name("count"), ty: Type::INT, range: Range::whole(1e7) };
+        let start = self.first_assignment(&counter, &language.int(0));
+        scope.define_fixed(&counter);
+        self.case.may_be_slow = true;
+        let span = self.any_span(extent);
+        let lines = self.nest(scope, &[span], Order::Automatic, &mut |this, inner| {
+            let index = inner.indices.last().expect("the loop is open").variable.name.clone();
+            for pin in inner.views.iter_mut().flat_map(|view| &mut view.pins).flatten() {
+                if pin.position == index && this.dice.chance(70) {
+                    pin.position = counter.name.clone();
+                }
+            }
+            inner.positions.push(Position { name: counter.name.clone(), extent });
+            let step = vec![language.statement(&format!("{0} = {0} + 1", counter.name))];
+            let body = this.body(inner, 2);
+            [body, if this.dice.chance(20) { language.branch(&this.condition(inner), step, Vec::new()) } else { step }].concat()
+        });
+        Some([vec![start], lines].concat())
+    }
+
     /// Puts a subscript in a scalar, which later statements use in its place.
     pub fn name_a_position(&mut self, scope: &mut Scope) -> Option<Lines> {
         let language = self.language;

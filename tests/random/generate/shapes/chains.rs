@@ -8,7 +8,7 @@ use crate::language::{Array, Lines};
 impl Generator {
     pub fn chain_of_nests(&mut self) -> Lines {
         let rank = self.dice.weighted(&[(3, 1), (4, 2), (1, 3)]);
-        self.sizes = Sizes::around_edges(&mut self.dice, rank, 4500, 400_000);
+        self.sizes = Sizes::for_streaming(&mut self.dice, rank);
         let extents = &["n1", "n2", "n3"][..rank];
         let (ty, has_aliases) = (self.any_type(), self.dice.chance(15));
         if has_aliases {

@@ -26,10 +26,11 @@ impl Generator {
             (2 * openacc, ("aliases", Self::aliased_pointers)),
             (4, ("chain", Self::chain_of_nests)),
             (4, ("product", Self::product)),
-            (1, ("bodies", Self::pairs_of_bodies)),
+            (2, ("bodies", Self::pairs_of_bodies)),
+(2, ("filter", Self::filter)),
             (3, ("stencil", Self::stencil)),
             (2 * openacc, ("sweep", Self::sweep)),
-            (openacc, ("wavefront", Self::wavefront)),
+            (2 * openacc, ("wavefront", Self::wavefront)),
         ])
     }
 

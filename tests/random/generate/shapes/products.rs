@@ -1,10 +1,10 @@
-//! Sums over an inner loop whose operands many points share, for tiling.
+//! Sums over an inner loop whose operands many points share, for tiles, strips and groups.
 
 use crate::generate::Generator;
 use crate::generate::loops::{Form, Span};
 use crate::generate::scope::{Order, Scope};
 use crate::generate::sizes::Sizes;
-use crate::language::{Array, Dialect, Extent, Lines, Precedence, Range, Type, Value, Variable};
+use crate::language::{Array, Dialect, Dimension, Extent, Lines, Precedence, Range, Type, Value, Variable};
 
 const OPERAND: Range = Range { most: 12.0, fraction: 2 };
 
@@ -12,8 +12,10 @@ const OPERAND: Range = Range { most: 12.0, fraction: 2 };
 struct Product {
     result: Array,
     operands: Vec<Array>,
-    /// The loop over the terms.
-    terms: Span,
+    /// The loops over the terms.
+    terms: Vec<Span>,
+    /// Whether the first operand's subscripts are the point's plus the term's.
+    slides: bool,
 }
 
 impl Generator {
@@ -46,19 +48,34 @@ impl Generator {
             let odd = [Form::FromOuter(0), Form::FromOuter(1), Form::ToOuter, Form::Step(-1), Form::Step(2)];
             span.form = if self.dice.chance(25) { self.dice.one_of(odd) } else { span.form };
         }
-        self.product_region(&Product { result, operands, terms }, &spans)
+        self.product_region(&Product { result, operands, terms: vec![terms], slides: false }, &spans)
     }
 
     /// Each body sums over all the others.
     pub fn pairs_of_bodies(&mut self) -> Lines {
         let mut count = |options: [usize; 3]| [self.dice.one_of(options), 2, 2];
-        let small = vec![count([0, 1, 2]), count([31, 64, 65]), count([255, 256, 258])];
+        let small = vec![count([0, 1, 2]), count([31, 64, 65]), count([129, 258, 515])];
         self.sizes = Sizes { small, large: vec![count([1023, 1500, 2049])], constant: 2 };
         let ty = self.summed_type();
         let operands = (0..self.dice.between(1..=3)).map(|_| self.operand(ty, &["n1"])).collect();
         let result = self.array_of_sums(ty, &["n1"]);
-        let (bodies, terms) = (self.plain_span("n1"), self.any_span("n1"));
-        self.product_region(&Product { result, operands, terms }, &[bodies])
+        let (bodies, terms) = (self.any_span("n1"), vec![self.any_span("n1")]);
+        self.product_region(&Product { result, operands, terms, slides: false }, &[bodies])
+    }
+
+    /// Convolutions, with windows of constant or of run-time size.
+    pub fn filter(&mut self) -> Lines {
+        let rank = self.dice.one_of(1..=2);
+        self.sizes = Sizes::for_streaming(&mut self.dice, rank);
+        self.sizes.small.iter_mut().for_each(|size| size[2] = self.dice.one_of(0..=6));
+        let (ty, extents) = (self.summed_type(), &["n1", "n2"][..rank]);
+        let windows: Vec<Extent> = extents.iter().map(|_| self.dice.one_of(["nc", "nc", "n3"])).collect();
+        let operands = vec![self.operand(ty, extents), self.operand(ty, &windows)];
+        let result = self.array_of_sums(ty, extents);
+        let point = |(extent, window): (&Extent, &Extent)| Span { form: Form::Before(window), ..self.plain_span(extent) };
+        let spans: Vec<Span> = extents.iter().zip(&windows).map(point).collect();
+        let terms = windows.iter().map(|window| Span { form: Form::Step(self.dice.one_of([1, 1, 1, -1])), ..self.plain_span(window) }).collect();
+        self.product_region(&Product { result, operands, terms, slides: true }, &spans)
     }
 
     fn summed_type(&mut self) -> Type {
@@ -84,10 +101,12 @@ impl Generator {
 
     fn product_region(&mut self, product: &Product, spans: &[Span]) -> Lines {
         let style = self.plain_style();
+        let extents: Vec<Extent> = product.result.dimensions.iter().map(|dimension| dimension.extent).collect();
+        let other = self.any_array(&extents);
         let mut scope = self.host_scope(style);
-        scope.write_only(&[&product.result]);
-        scope.room = 0;
-        let sinks = spans.len() > 1 && product.terms.form == Form::Step(1) && self.dice.chance(20);
+        scope.write_only(&[&product.result, &other]);
+        (scope.room, scope.favourite) = (2, Some(product.result.name().to_owned()));
+        let sinks = spans.len() > 1 && !product.slides && product.terms[0].form == Form::Step(1) && self.dice.chance(20);
         self.region_of_nests(&mut scope, 1, &mut |this, scope| {
             let order = this.parallel_order(scope);
             if !sinks {
@@ -103,7 +122,7 @@ impl Generator {
                         vec![this.start_sum(inner, &target)]
                     })
                 });
-                let sums = this.loops(row, &[product.terms], Order::Sequential, &mut |this, step| {
+                let sums = this.loops(row, &product.terms, Order::Sequential, &mut |this, step| {
                     this.loops(step, columns, order, &mut |this, inner| {
                         let target = this.own_point(inner, product);
                         this.add_term(inner, product, &target)
@@ -126,7 +145,10 @@ impl Generator {
     fn point(&mut self, scope: &mut Scope, product: &Product) -> Lines {
         let language = self.language;
         let target = self.own_point(scope, product);
-        let mut lines = if self.dice.chance(20) { self.define_scalar(scope).unwrap_or_default() } else { Vec::new() };
+        let (guard, mut around) = (self.dice.chance(12).then(|| self.condition(scope)), scope.clone());
+        around.views.retain(|view| view.array.name() != product.result.name());
+        let scope = &mut around;
+        let mut lines = if self.dice.chance(25) { self.statements(scope, 2) } else { Vec::new() };
         let scalar =
             self.dice.chance(60).then(|| Variable { name: self.name("sum"), ..product.result.variable.clone() });
         let sum = scalar.as_ref().map_or(target.clone(), Variable::value);
@@ -135,12 +157,12 @@ impl Generator {
             lines.extend(self.part(|this| this.start_sum(scope, &sum)));
         }
         // An asserted loop may add in any order, which only these types do exactly.
-        let is_exact = sum.ty != Type::Real(4) && scalar.is_some() && self.dialect == Dialect::OpenAcc;
+        let is_exact = sum.ty != Type::Real(4) && scalar.is_some() && product.terms.len() == 1 && self.dialect == Dialect::OpenAcc;
         let order = if is_exact && self.dice.chance(40) { Order::Asserted } else { Order::Sequential };
         let mut inner = scope.clone();
         inner.write_only(&[]);
         let mut sums =
-            self.loops(&inner, &[product.terms], order, &mut |this, step| this.add_term(step, product, &sum));
+            self.loops(&inner, &product.terms, order, &mut |this, step| this.add_term(step, product, &sum));
         if order == Order::Asserted {
             sums[0] += &format!(" reduction(+:{})", sum.text);
         }
@@ -149,18 +171,17 @@ impl Generator {
             let total = if self.dice.chance(30) { format!("{} - ", target.text) } else { String::new() };
             lines.push(language.statement(&format!("{} = {total}{}", target.text, scalar.name)));
         }
-        lines.extend(self.accumulate(scope).unwrap_or_default());
-        if self.dice.chance(12) {
-            language.branch(&self.condition(&Scope { scalars: Vec::new(), ..scope.clone() }), lines, Vec::new())
-        } else {
-            lines
+        if self.dice.chance(30) {
+            lines.extend(self.body(scope, 1));
         }
+        guard.iter().fold(lines, |lines, guard| language.branch(guard, lines, Vec::new()))
     }
 
     fn add_term(&mut self, scope: &mut Scope, product: &Product, sum: &Value) -> Lines {
         let language = self.language;
         scope.views.retain(|view| view.array.name() != product.result.name());
-        let mut factors = Vec::new();
+        let before = if self.dice.chance(15) { self.statements(scope, 1) } else { Vec::new() };
+let mut factors = Vec::new();
         for (position, operand) in product.operands.iter().enumerate() {
             // Of two open loops over one extent, each operand takes its own.
             let mut own = scope.clone();
@@ -185,6 +206,22 @@ impl Generator {
         }
         let total = sum.infix("+", Precedence::Sum, &term, sum.ty, sum.range);
         let update = vec![language.statement(&format!("{} = {}", sum.text, total.text))];
-        if self.dice.chance(12) { language.branch(&self.condition(scope), update, Vec::new()) } else { update }
+        let guard = match self.dice.between(0..=8) {
+            0 => Some(self.condition(scope)),
+            1..=3 if is_pair => Some(language.compare(&other.variable.value(), "!=", &own.variable.value())),
+            _ => None,
+        };
+        [before, guard.iter().fold(update, |lines, guard| language.branch(guard, lines, Vec::new()))].concat()
+    }
+
+    /// The loops over the points are open, and then those over the window.
+    fn in_window(&mut self, scope: &Scope, signal: &Array) -> Value {
+        let (points, window) = scope.indices.split_at(signal.dimensions.len());
+        let position = |dimension: &Dimension| {
+            let (point, term) = points.iter().zip(window).find(|(point, _)| point.extent == dimension.extent).expect("it is open");
+            let reversed = if self.dice.chance(25) { format!("{} - ", term.extent) } else { String::new() };
+            format!("{} + {reversed}{}", point.variable.name, term.variable.name)
+        };
+        self.language.element(signal, &signal.dimensions.iter().map(position).collect::<Lines>())
     }
 }

@@ -9,7 +9,7 @@ use crate::language::{Array, Bounds, Dialect, Lines, Precedence, Range, Storage,
 impl Generator {
     pub fn stencil(&mut self) -> Lines {
         let rank = self.dice.weighted(&[(2, 1), (4, 2), (2, 3)]);
-        self.sizes = Sizes::around_edges(&mut self.dice, rank, 4500, 400_000);
+        self.sizes = Sizes::for_streaming(&mut self.dice, rank);
         let extents = &["n1", "n2", "n3"][..rank];
         let swaps = self.dice.chance(35);
         let mut old = self.any_array(extents);
