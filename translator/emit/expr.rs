@@ -294,7 +294,16 @@ impl Printer<'_, '_> {
 
     pub fn cast(&mut self, ty: &Type, value: &str) -> String {
         let name = self.type_name(ty);
-        if name.contains(' ') { format!("static_cast<{name}>({value})") } else { format!("{name}({value})") }
+        // g++ first tries `float(int(a[n]))` as a function type, and can crash on its variable-length parameter.
+        let looks_like_parameter = value.split_once('(').is_some_and(|(inner, rest)| {
+            ["bool", "char", "short", "int", "unsigned", "long", "float", "double"].contains(&inner)
+                && rest.trim_start_matches(|letter: char| letter.is_alphanumeric() || letter == '_').starts_with('[')
+        });
+        if name.contains(' ') || looks_like_parameter {
+            format!("static_cast<{name}>({value})")
+        } else {
+            format!("{name}({value})")
+        }
     }
 
     fn convert(&mut self, operand: &Expr, to: &Type) -> (String, Binding) {
