@@ -75,7 +75,7 @@ impl Generator {
             declares_in_blocks: language.is_c() && self.dice.chance(60),
             has_exclusive_limits: self.dice.chance(70),
             usual_clauses: self.dice.between(0..=3),
-restricts: language.is_c() && self.dice.chance(55),
+            restricts: language.is_c() && self.dice.chance(55),
             has_resident_scalars: is_resident && self.dice.chance(30),
             is_resident,
             uses_queues: is_resident && self.dialect == Dialect::OpenAcc && self.dice.chance(30),

@@ -189,7 +189,10 @@ impl Generator {
         self.case.may_be_slow |=
             span.extent != "nc" && !scope.is_shared_out && (order == Order::Sequential || scope.style.hazards > 0);
         // An unsigned index must not be compared with a negative limit.
-        let may_be_unsigned = self.case.has_exclusive_limits && span.high <= 1 && !matches!(span.form, Form::Before(_)) && !bounds.step.starts_with('-');
+        let may_be_unsigned = self.case.has_exclusive_limits
+            && span.high <= 1
+            && !matches!(span.form, Form::Before(_))
+            && !bounds.step.starts_with('-');
         let is_unsigned = self.case.declares_in_blocks && may_be_unsigned && self.dice.chance(12);
         let ty = if is_unsigned { Type::Unsigned(self.index_type().bytes()) } else { self.index_type() };
         let head = self.open_typed_index(scope, span, &bounds, ty);

@@ -28,7 +28,8 @@ impl Sizes {
         empty[dice.one_of(0..rank)] = dice.one_of([0, 1]);
         let mut full = size(dice, rank, large);
         let longest = (0..rank).max_by_key(|dimension| full[*dimension]).expect("there is a dimension");
-        full[longest] = full[longest].max(large / full[..rank].iter().map(|count| count + 1).product::<usize>() * full[longest]);
+        full[longest] =
+            full[longest].max(large / full[..rank].iter().map(|count| count + 1).product::<usize>() * full[longest]);
         let small = vec![empty, size(dice, rank, small / 8), size(dice, rank, small), size(dice, rank, small)];
         Sizes { small, large: vec![full], constant: dice.one_of(2..=4) }
     }

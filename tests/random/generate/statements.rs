@@ -3,7 +3,7 @@
 use super::Generator;
 use super::loops::Span;
 use super::scope::{Order, Place, Scope, View};
-use crate::language::{Dialect, Array, Dimension, Lines, Range, Storage, Type, Value, Variable};
+use crate::language::{Array, Dialect, Dimension, Lines, Range, Storage, Type, Value, Variable};
 
 /// Gives nothing if the statement cannot stand in the scope.
 type Kind = fn(&mut Generator, &mut Scope) -> Option<Lines>;
@@ -30,7 +30,7 @@ impl Generator {
             (2, Self::accumulate),
         ];
         let compound: [(usize, Kind); 15] = [
-(2, Self::loop_with_counter),
+            (2, Self::loop_with_counter),
             (3, Self::false_reduction),
             (2, Self::name_a_row),
             (3, Self::keep_last_value),
@@ -211,7 +211,8 @@ impl Generator {
         self.case.procedure.locals.push((array.name().to_owned(), self.language.declare_array(&array)));
         let order = self.any_order(scope);
         let may_cache = self.dialect == Dialect::OpenAcc && scope.is_shared_out && !self.case.procedure.is_routine;
-        let cache = (may_cache && self.dice.chance(30)).then(|| self.directive(&format!("cache({})", self.language.whole(&array))));
+        let cache = (may_cache && self.dice.chance(30))
+            .then(|| self.directive(&format!("cache({})", self.language.whole(&array))));
         let lines = self.nest(scope, &[Span::whole(extent)], order, &mut |this, inner| {
             let index = inner.indices.last().expect("the loop is open").variable.value();
             let value = this.value(inner, 1);

@@ -80,7 +80,8 @@ impl Generator {
             inner.positions.push(Position { name: counter.name.clone(), extent });
             let step = vec![language.statement(&format!("{0} = {0} + 1", counter.name))];
             let body = this.body(inner, 2);
-            [body, if this.dice.chance(20) { language.branch(&this.condition(inner), step, Vec::new()) } else { step }].concat()
+            [body, if this.dice.chance(20) { language.branch(&this.condition(inner), step, Vec::new()) } else { step }]
+                .concat()
         });
         Some([vec![start], lines].concat())
     }

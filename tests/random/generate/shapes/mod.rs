@@ -27,7 +27,7 @@ impl Generator {
             (4, ("chain", Self::chain_of_nests)),
             (4, ("product", Self::product)),
             (2, ("bodies", Self::pairs_of_bodies)),
-(2, ("filter", Self::filter)),
+            (2, ("filter", Self::filter)),
             (3, ("stencil", Self::stencil)),
             (2 * openacc, ("sweep", Self::sweep)),
             (2 * openacc, ("wavefront", Self::wavefront)),

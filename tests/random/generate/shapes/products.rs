@@ -72,9 +72,13 @@ impl Generator {
         let windows: Vec<Extent> = extents.iter().map(|_| self.dice.one_of(["nc", "nc", "n3"])).collect();
         let operands = vec![self.operand(ty, extents), self.operand(ty, &windows)];
         let result = self.array_of_sums(ty, extents);
-        let point = |(extent, window): (&Extent, &Extent)| Span { form: Form::Before(window), ..self.plain_span(extent) };
+        let point =
+            |(extent, window): (&Extent, &Extent)| Span { form: Form::Before(window), ..self.plain_span(extent) };
         let spans: Vec<Span> = extents.iter().zip(&windows).map(point).collect();
-        let terms = windows.iter().map(|window| Span { form: Form::Step(self.dice.one_of([1, 1, 1, -1])), ..self.plain_span(window) }).collect();
+        let terms = windows
+            .iter()
+            .map(|window| Span { form: Form::Step(self.dice.one_of([1, 1, 1, -1])), ..self.plain_span(window) })
+            .collect();
         self.product_region(&Product { result, operands, terms, slides: true }, &spans)
     }
 
@@ -106,7 +110,8 @@ impl Generator {
         let mut scope = self.host_scope(style);
         scope.write_only(&[&product.result, &other]);
         (scope.room, scope.favourite) = (2, Some(product.result.name().to_owned()));
-        let sinks = spans.len() > 1 && !product.slides && product.terms[0].form == Form::Step(1) && self.dice.chance(20);
+        let sinks =
+            spans.len() > 1 && !product.slides && product.terms[0].form == Form::Step(1) && self.dice.chance(20);
         self.region_of_nests(&mut scope, 1, &mut |this, scope| {
             let order = this.parallel_order(scope);
             if !sinks {
@@ -157,12 +162,12 @@ impl Generator {
             lines.extend(self.part(|this| this.start_sum(scope, &sum)));
         }
         // An asserted loop may add in any order, which only these types do exactly.
-        let is_exact = sum.ty != Type::Real(4) && scalar.is_some() && product.terms.len() == 1 && self.dialect == Dialect::OpenAcc;
+        let is_exact =
+            sum.ty != Type::Real(4) && scalar.is_some() && product.terms.len() == 1 && self.dialect == Dialect::OpenAcc;
         let order = if is_exact && self.dice.chance(40) { Order::Asserted } else { Order::Sequential };
         let mut inner = scope.clone();
         inner.write_only(&[]);
-        let mut sums =
-            self.loops(&inner, &product.terms, order, &mut |this, step| this.add_term(step, product, &sum));
+        let mut sums = self.loops(&inner, &product.terms, order, &mut |this, step| this.add_term(step, product, &sum));
         if order == Order::Asserted {
             sums[0] += &format!(" reduction(+:{})", sum.text);
         }
@@ -181,7 +186,7 @@ impl Generator {
         let language = self.language;
         scope.views.retain(|view| view.array.name() != product.result.name());
         let before = if self.dice.chance(15) { self.statements(scope, 1) } else { Vec::new() };
-let mut factors = Vec::new();
+        let mut factors = Vec::new();
         for (position, operand) in product.operands.iter().enumerate() {
             // Of two open loops over one extent, each operand takes its own.
             let mut own = scope.clone();
@@ -191,10 +196,13 @@ let mut factors = Vec::new();
             }
             factors.push(self.element(&own, scope.view(operand)));
         }
-        if product.result.dimensions.len() == 1 {
-            let other = &scope.indices[scope.indices.len() - 1].variable.name;
-            factors[0] =
-                self.arithmetic(&factors[0], "-", &language.element(&product.operands[0], std::slice::from_ref(other)));
+        let [.., own, other] = &scope.indices[..] else { unreachable!("a point has a loop of terms") };
+        let is_pair = !product.slides && product.result.dimensions.len() == 1;
+        if product.slides {
+            factors[0] = self.in_window(scope, &product.operands[0]);
+        } else if is_pair {
+            let there = language.element(&product.operands[0], std::slice::from_ref(&other.variable.name));
+            factors[0] = self.arithmetic(&factors[0], "-", &there);
         }
         let mut term = factors[0].clone();
         for (position, factor) in factors.iter().enumerate().skip(1) {
@@ -218,7 +226,8 @@ let mut factors = Vec::new();
     fn in_window(&mut self, scope: &Scope, signal: &Array) -> Value {
         let (points, window) = scope.indices.split_at(signal.dimensions.len());
         let position = |dimension: &Dimension| {
-            let (point, term) = points.iter().zip(window).find(|(point, _)| point.extent == dimension.extent).expect("it is open");
+            let (point, term) =
+                points.iter().zip(window).find(|(point, _)| point.extent == dimension.extent).expect("it is open");
             let reversed = if self.dice.chance(25) { format!("{} - ", term.extent) } else { String::new() };
             format!("{} + {reversed}{}", point.variable.name, term.variable.name)
         };

@@ -60,9 +60,16 @@ impl Generator {
             }
             // Along one loop only, it is a recurrence in each row or column.
             let only = Some(this.dice.one_of(0..rank)).filter(|_| this.dice.chance(50));
-            let shifts: Vec<Vec<i32>> = (0..this.dice.between(1..=3))
-                .map(|_| (0..rank).map(|depth| if only.is_none_or(|only| only == depth) { this.dice.one_of([-1, -1, 0, 1]) } else { 0 }).collect())
-                .collect();
+            let shifts: Vec<Vec<i32>> =
+                (0..this.dice.between(1..=3))
+                    .map(|_| {
+                        (0..rank)
+                            .map(|depth| {
+                                if only.is_none_or(|only| only == depth) { this.dice.one_of([-1, -1, 0, 1]) } else { 0 }
+                            })
+                            .collect()
+                    })
+                    .collect();
             let point = this.relax(&inner, &field, &shifts);
             heads.iter().rev().fold(point, |lines, head| this.language.counted_loop(head, "none", lines))
         })
