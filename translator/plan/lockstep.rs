@@ -17,7 +17,10 @@ pub fn keep(planner: &mut Planner, piece: &mut Piece, innermost: LoopId) {
     own.retain(|symbol| planner.is_value(*symbol));
     let accumulators = piece.reductions.iter().map(|reduction| reduction.own).collect();
     let gotos = Gotos::of(&piece.body);
+    let mut aliases = Vec::new();
+    walk(&piece.body, &mut |stmt| aliases.extend(matches!(stmt.kind, StmtKind::Alias { .. }).then(|| stmt.clone())));
     let mut team = Team {
+        aliases,
         planner,
         spread: &piece.spread,
         own,
@@ -50,6 +53,8 @@ struct Team<'a, 'b> {
     own: Symbols,
     /// Pointers and aliases made in the kernel, which may reach any memory.
     derived: Symbols,
+    /// The statements that make those aliases, outermost first.
+    aliases: Vec<Stmt>,
     /// The kernel's reductions, to which each thread adds its own share.
     accumulators: Symbols,
     /// The scalars that the leader sets and tells the others.
@@ -79,6 +84,23 @@ impl Traffic {
 }
 
 impl Team<'_, '_> {
+    /// An alias may now stand for a private copy, which only its statement tells.
+    fn effects_of(&self, stmt: &Stmt) -> Effects {
+        let mut body = vec![stmt.clone()];
+        let mut named = self.planner.unit.named(&body);
+        for alias in self.aliases.iter().rev() {
+            if matches!(alias.kind, StmtKind::Alias { name, .. } if named.contains(&name)) {
+                named.extend(self.planner.unit.named(std::slice::from_ref(alias)));
+                body.insert(0, alias.clone());
+            }
+        }
+        self.planner.effects(&body)
+    }
+
+    fn effects_of_expr(&self, expr: &Expr) -> Effects {
+        self.effects_of(&Stmt::new(StmtKind::Call(expr.clone()), &expr.place))
+    }
+
     fn is_shared_loop(&self, stmt: &Stmt) -> bool {
         stmt.as_loop().is_some_and(|counted| self.spread.contains_key(&counted.id))
     }
@@ -101,7 +123,7 @@ impl Team<'_, '_> {
     fn traffic_of_all(&self, body: &[Stmt]) -> Traffic {
         let mut all = Traffic::default();
         for stmt in body {
-            all.add(&self.traffic(&self.planner.effects_of(stmt)));
+            all.add(&self.traffic(&self.effects_of(stmt)));
             if !self.is_shared_loop(stmt) {
                 stmt.parts().1.into_iter().for_each(|inner| all.add(&self.traffic_of_all(inner)));
             }
@@ -118,7 +140,7 @@ impl Team<'_, '_> {
     fn guard(&mut self, body: Vec<Stmt>) -> Vec<Stmt> {
         let mut out: Vec<Stmt> = Vec::new();
         for mut stmt in body {
-            let effects = self.planner.effects_of(&stmt);
+            let effects = self.effects_of(&stmt);
             let declares_array = any_stmt(
                 std::slice::from_ref(&stmt),
                 &|inner| matches!(inner.kind, StmtKind::Declare(symbol) if self.planner.unit.symbols[symbol].ty.is_array()),
@@ -154,7 +176,7 @@ impl Team<'_, '_> {
             test_in_body(*id, condition, body);
         }
         for expr in stmt.parts_mut().0 {
-            if self.happens_once(&self.planner.facts.effects_of_expr(self.planner.unit, expr)) {
+            if self.happens_once(&self.effects_of_expr(expr)) {
                 let mut evaluation = Vec::new();
                 *expr = self.planner.hold("outcome", expr.clone(), &mut evaluation);
                 self.own.extend(expr.as_variable());
@@ -173,10 +195,10 @@ impl Team<'_, '_> {
             let mut own = Traffic::default();
             if descend {
                 for expr in stmt.parts().0 {
-                    own.add(&self.traffic(&self.planner.facts.effects_of_expr(self.planner.unit, expr)));
+                    own.add(&self.traffic(&self.effects_of_expr(expr)));
                 }
             } else {
-                own = self.traffic(&self.planner.effects_of(&stmt));
+                own = self.traffic(&self.effects_of(&stmt));
             }
             if self.conflict(pending, &own) || self.conflict(&own, pending) {
                 let barrier = Expr::intrinsic("team_barrier", Vec::new(), Type::Void, &stmt.place);
