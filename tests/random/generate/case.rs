@@ -145,7 +145,12 @@ impl Generator {
         }
         let mut call = vec![language.call(name, &arguments)];
         if self.case.has_aliases {
-            call = self.dialect.construct(language, &self.dialect.data_directive("data"), &self.dialect.transfer(Transfer::Copy, &held), call);
+            call = self.dialect.construct(
+                language,
+                &self.dialect.data_directive("data"),
+                &self.dialect.transfer(Transfer::Copy, &held),
+                call,
+            );
         }
         let body = [declarations, vec![language.announce(name)], before, call, after].concat();
         self.procedures.extend(language.procedure(&format!("run_{name}"), &self.size_parameters(), None, body));

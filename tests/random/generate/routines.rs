@@ -69,7 +69,9 @@ impl Generator {
         let language = self.language;
         let mut inner = Scope { accumulators: Vec::new(), jumps: Vec::new(), ..scope.inner() };
         inner.freeze_scalars();
+        inner.scalars.retain(|scalar| !scalar.variable.name.ends_with(']'));
         inner.views.retain(|view| view.array.storage != Storage::Member);
+        let scalars = inner.scalars.clone();
         let caller = replace(&mut self.case.procedure, Procedure { is_routine: true, ..Procedure::default() });
         let body = write(self, &mut inner);
         let declarations = self.declarations(&body);
@@ -77,7 +79,7 @@ impl Generator {
 
         let mut parameters = self.size_parameters();
         let indices = scope.indices.iter().map(|index| &index.variable);
-        for variable in indices.chain(scope.scalars.iter().map(|scalar| &scalar.variable)) {
+        for variable in indices.chain(scalars.iter().map(|scalar| &scalar.variable)) {
             let attribute = self.dice.one_of(["", ", value", ", intent(in)"]);
             let declaration = language.declare(variable.ty, &variable.name).replace(" ::", &format!("{attribute} ::"));
             parameters.extend(mentions(&body, &variable.name).then(|| (variable.name.clone(), declaration)));

@@ -93,6 +93,8 @@ pub struct Scope {
     /// An array that every loop may write, if its iterations can share it out.
     pub favourite: Option<String>,
     pub scalars: Vec<Scalar>,
+    /// The scalars that are in `scalars` under another name.
+    pub renamed: Vec<String>,
     pub accumulators: Vec<Accumulator>,
     pub sections: Vec<Section>,
     /// The statements that may jump from here.
@@ -129,6 +131,7 @@ impl Scope {
             views: arrays.iter().map(View::of).collect(),
             scalars: Vec::new(),
             favourite: None,
+            renamed: Vec::new(),
             accumulators: Vec::new(),
             sections: Vec::new(),
             jumps: Vec::new(),

@@ -2,7 +2,7 @@
 
 use super::Generator;
 use super::loops::Span;
-use super::scope::{Order, Place, Scope, View};
+use super::scope::{Order, Place, Scalar, Scope, View};
 use crate::language::{Array, Dialect, Dimension, Lines, Range, Storage, Type, Value, Variable};
 
 /// Gives nothing if the statement cannot stand in the scope.
@@ -29,7 +29,8 @@ impl Generator {
             (2, Self::change_scalar),
             (2, Self::accumulate),
         ];
-        let compound: [(usize, Kind); 15] = [
+        let compound: [(usize, Kind); 16] = [
+            (2, Self::rename_a_scalar),
             (2, Self::loop_with_counter),
             (3, Self::false_reduction),
             (2, Self::name_a_row),
@@ -75,7 +76,9 @@ impl Generator {
 
     /// Stores a value in a scalar that was not in scope.
     pub fn keep(&mut self, scope: &mut Scope, value: &Value) -> (Variable, String) {
-        let is_free = |old: &&Variable| scope.scalars.iter().all(|scalar| scalar.variable.name != old.name);
+        let is_free = |old: &&Variable| {
+            !scope.renamed.contains(&old.name) && scope.scalars.iter().all(|scalar| scalar.variable.name != old.name)
+        };
         let old = self.dice.any_of(self.case.procedure.temporaries.iter().filter(is_free)).cloned();
         let (ty, reuses) = (self.any_type(), self.dice.chance(50) && !self.case.declares_in_blocks);
         let new = self.variable("t", ty);
@@ -86,13 +89,37 @@ impl Generator {
         (variable, assignment)
     }
 
+    /// Statements that reach a scalar through a C pointer or an ASSOCIATE name.
+    fn rename_a_scalar(&mut self, scope: &mut Scope) -> Option<Lines> {
+        let language = self.language;
+        let mut inner = Some(scope.inner()).filter(|_| scope.place != Place::Host)?;
+        let is_temporary =
+            |scalar: &&mut Scalar| scalar.variable.name.starts_with("t_") && scalar.crosses == Order::Sequential;
+        let variable = &mut self.dice.any_of(inner.scalars.iter_mut().filter(is_temporary))?.variable;
+        let (name, target) = (self.name("other"), variable.name.clone());
+        variable.name = language.either(format!("{name}[0]"), name.clone());
+        let pointer =
+            language.is_c().then(|| format!("{} = &{target};", language.declare(variable.ty, &format!("*{name}"))));
+        let other = variable.value();
+        inner.renamed.push(target.clone());
+        let value = self.value(&inner, 1);
+        let change = language.assign(&other, &self.arithmetic(&other, "+", &value));
+        let body = pointer.into_iter().chain([change]).chain(self.body(&mut inner, 2)).collect();
+        Some(language.block(
+            &language.either(String::new(), format!("associate ({name} => {target})")),
+            body,
+            "end associate",
+        ))
+    }
+
     /// Statements that reach part of an array through a C pointer or an ASSOCIATE name.
     fn name_a_row(&mut self, scope: &mut Scope) -> Option<Lines> {
         let language = self.language;
-        let has_rows = |view: &&View| {
-            view.pins.len() > 1 && !view.array.is_alias() && (language.is_c() || !language.is_flat(&view.array))
-        };
-        let view = self.dice.any_of(scope.views.iter().filter(has_rows)).filter(|_| scope.place != Place::Host)?;
+        let has_rows = |view: &&View| !view.array.is_alias() && (language.is_c() || !language.is_flat(&view.array));
+        let view = self
+            .dice
+            .any_of(scope.views.iter().rev().filter(has_rows).take(4))
+            .filter(|_| scope.place != Place::Host)?;
         let along = language.either(view.pins.len() - 1, self.dice.one_of(0..view.pins.len()));
         let (Dimension { extent, shift, lower }, mut positions) =
             (view.array.dimensions[along].clone(), self.positions(scope, view));
