@@ -19,10 +19,13 @@ const USUAL_SEEDS: Range<u64> = 0..40;
 const SANITISERS: &str = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
 
 /// What `explain` says of each schedule and optimisation.
-const REMARKS: [&str; 9] = [
+const REMARKS: [&str; 12] = [
     "across each team's threads",
     "fused with the nest",
-    "staged in shared memory",
+    "in tiles, with",
+    "across threads, with",
+    "that share their inner loops",
+    "prefetching",
     "points a thread",
     "one team, chosen at launch",
     "the host goes on meanwhile",
@@ -79,9 +82,11 @@ fn reduce() {
 #[test]
 fn the_usual_seeds_reach_every_optimisation() {
     let folder = Folder::with(&[]);
-    USUAL_SEEDS.map(whole).for_each(|program| folder.write(&program.file_name, program.text));
+    // accport looks through a program's neighbours, so each has a folder of its own.
+    USUAL_SEEDS.map(whole).for_each(|program| folder.write(&format!("{0}/{0}", program.file_name), program.text));
     for extension in ["c", "f90"] {
-        let script = format!("for program in *.{extension}; do accport explain -ffree-line-length-none $program; done");
+        let script =
+            format!("for program in ./*/*.{extension}; do accport explain -ffree-line-length-none $program; done");
         REMARKS.into_iter().fold(folder.run(&script).exits(0), |run, remark| run.says(remark));
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::reductions::Accumulator;
+use super::regions::Clauses;
 use super::scope::{Scope, Style};
 use super::shapes::Shape;
 use crate::language::{Array, Dialect, Lines, Storage, Transfer, Type, Variable, mentions};
@@ -15,8 +16,7 @@ pub struct Case {
     pub declares_in_blocks: bool,
     pub has_exclusive_limits: bool,
     pub restricts: bool,
-    /// Which way most regions name their data.
-    pub usual_clauses: i32,
+    pub usual_clauses: Clauses,
     /// Whether the arrays are on the device from before the first region to after the last.
     pub is_resident: bool,
     /// Whether `results` are there too.
@@ -74,7 +74,7 @@ impl Generator {
             has_long_indices: self.dice.chance(25),
             declares_in_blocks: language.is_c() && self.dice.chance(60),
             has_exclusive_limits: self.dice.chance(70),
-            usual_clauses: self.dice.between(0..=3),
+            usual_clauses: self.dice.one_of(Clauses::ALL),
             restricts: language.is_c() && self.dice.chance(55),
             has_resident_scalars: is_resident && self.dice.chance(30),
             is_resident,
@@ -140,7 +140,7 @@ impl Generator {
                 before.push(language.fill(&array.variable, &owner.memory, &owner.count, 11 * salt + 1));
                 after.push(language.show(&array.variable, &owner.memory, &owner.count));
                 after.extend(owner.end);
-                held.push(language.either(format!("{}[0:{}]", owner.memory, owner.count), owner.memory));
+                held.push(owner.whole);
             }
         }
         let mut call = vec![language.call(name, &arguments)];

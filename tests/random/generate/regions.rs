@@ -5,6 +5,20 @@ use super::loops::{Body, Span};
 use super::scope::{Order, Place, Scope};
 use crate::language::{Array, Dialect, Lines, Transfer, Variable, clause, mentions};
 
+/// How a region names its arrays, where it can.
+#[derive(Clone, Copy, Default)]
+pub enum Clauses {
+    #[default]
+    Copies,
+    Implied,
+    DefaultPresent,
+    Present,
+}
+
+impl Clauses {
+    pub const ALL: [Clauses; 4] = [Clauses::Copies, Clauses::Implied, Clauses::DefaultPresent, Clauses::Present];
+}
+
 impl Generator {
     pub fn any_place(&mut self) -> Place {
         match self.dialect {
@@ -134,10 +148,12 @@ impl Generator {
     fn data_clauses(&mut self, scope: &Scope, lines: &[String], has_local_arrays: bool) -> String {
         let arrays = self.named_arrays(lines);
         let may_be_implied = self.case.is_resident || !self.language.is_c();
-        match if self.dice.chance(85) { self.case.usual_clauses } else { self.dice.between(0..=3) } {
-            0 if may_be_implied => String::new(),
-            1 if self.case.is_resident && !has_local_arrays => self.dialect.either(" default(present)", "").to_owned(),
-            2 if self.case.is_resident => self.transfer(Transfer::Present, &arrays),
+        match if self.dice.chance(85) { self.case.usual_clauses } else { self.dice.one_of(Clauses::ALL) } {
+            Clauses::Implied if may_be_implied => String::new(),
+            Clauses::DefaultPresent if self.case.is_resident && !has_local_arrays => {
+                self.dialect.either(" default(present)", "").to_owned()
+            }
+            Clauses::Present if self.case.is_resident => self.transfer(Transfer::Present, &arrays),
             _ => {
                 let is_read_only = |array: &Array| {
                     scope.views.iter().any(|view| view.array.name() == array.name() && !view.is_writable)

@@ -219,6 +219,7 @@ impl Language {
             if array.is_parameter() { self.declare_like(array, &format!("*{name}")) } else { designator.clone() };
         owner.start.push(format!("{pointer} = malloc({} * sizeof *{designator});", owner.count));
         owner.end.push(format!("free({designator});"));
+        owner.whole = format!("{designator}[0:{}]", owner.count);
         if array.has_records {
             (owner.memory, owner.count) = (format!("(void *){designator}"), format!("2 * {}", owner.count));
         }
@@ -250,6 +251,7 @@ impl Language {
             array.is_parameter().then(|| format!("{}, {attribute} :: {}", self.element_type(array), array.deferred()));
         owner.count = format!("size({designator})");
         owner.memory += self.member(array);
+        owner.whole.clone_from(&designator);
         owner.start.push(format!("allocate({designator}({}))", bounds.join(", ")));
         owner.end.push(format!("deallocate({designator})"));
         owner
@@ -265,4 +267,6 @@ pub struct Owner {
     /// All the memory and its number of elements. Empty for an alias.
     pub memory: String,
     pub count: String,
+    /// The same in a clause.
+    pub whole: String,
 }

@@ -2,6 +2,7 @@
 
 use crate::generate::Generator;
 use crate::generate::loops::Span;
+use crate::generate::regions::Clauses;
 use crate::generate::sizes::Sizes;
 use crate::language::{Array, Lines};
 
@@ -17,6 +18,11 @@ impl Generator {
         (0..if has_aliases { 1 } else { self.dice.between(2..=4) }).for_each(|_| drop(self.any_array(extents)));
         if self.dice.chance(30) {
             self.any_array(&extents[..1]);
+        }
+        // Only regions that move no data can be joined.
+        if self.dice.chance(60) {
+            (self.case.is_resident, self.case.has_resident_scalars) = (true, false);
+            self.case.usual_clauses = self.dice.one_of([Clauses::Implied, Clauses::DefaultPresent, Clauses::Present]);
         }
         let style = self.plain_style();
         let mut scope = self.host_scope(style);

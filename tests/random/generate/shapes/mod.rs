@@ -24,7 +24,7 @@ impl Generator {
             (3 * openacc, ("triangles", Self::triangles)),
             (2, ("small_regions", Self::small_regions)),
             (2 * openacc, ("aliases", Self::aliased_pointers)),
-            (4, ("chain", Self::chain_of_nests)),
+            (6, ("chain", Self::chain_of_nests)),
             (4, ("product", Self::product)),
             (2, ("bodies", Self::pairs_of_bodies)),
             (2, ("filter", Self::filter)),
