@@ -211,7 +211,7 @@ int main(void) {
 }
 
 #[test]
-fn records_with_links_private_targets_and_silent_prints_are_compared() {
+fn links_private_targets_device_addresses_and_silent_prints_are_compared() {
     let fortran = "program blocks
   type patch
     integer :: n = 3
@@ -234,17 +234,20 @@ fn records_with_links_private_targets_and_silent_prints_are_compared() {
 end
 ";
     let c = "struct row { int n; double *values; struct { float x; } corners[2]; };
+void* acc_malloc(unsigned long);
 int main(void) {
   static double store[3][4], room[2], *work = room;
+  int* raw = acc_malloc(12);
   struct row rows[3];
   for (int k = 0; k < 3; k++) rows[k] = (struct row){.n = 4, .values = store[k]};
 #pragma acc enter data copyin(rows)
   for (int k = 0; k < 3; k++) {
 #pragma acc enter data copyin(rows[k].values[0:4])
   }
-#pragma acc parallel loop private(work[0:2])
+#pragma acc parallel loop private(work[0:2]) deviceptr(raw)
   for (int k = 0; k < 3; k++) {
     work[1] = 40;
+    raw[k] = 600;
     rows[k].values[rows[k].n - 1] = rows[k].corners[1].x = work[1];
   }
   return room[1] != 0 && rows[0].values[3] == 0;
@@ -258,6 +261,7 @@ int main(void) {
     run("gfortran a.f90", "").exits(0).says("1 of 1 executions of regions were compared");
     run("gfortran a.f90", "s/+ 40/+ 50/").exits(1).says("p(1)%u(2, 1) is 51 on the device, but 41");
     run("gcc b.c", "").exits(0).says("1 of 1 executions of regions were compared");
+    run("gcc b.c", "s/= 600/= 601/").exits(1).says("raw[0] is 601 on the device");
     run("gcc b.c", "s/= 40/= 50/").exits(1).says("rows[0].corners (element 2 of 2).x is 50 on the device");
 }
 

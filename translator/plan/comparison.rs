@@ -2,7 +2,7 @@
 
 use super::bindings::Binder;
 use super::planner::Planner;
-use super::{Binding, Geometry, Handle, Holding, Kernel, Lookup, Start, fairness};
+use super::{Binding, Geometry, Handle, Holding, Kernel, Start, fairness};
 use crate::analysis::{Sharing, holds_pointer};
 use crate::ir::*;
 use std::collections::BTreeSet;
@@ -142,7 +142,6 @@ fn shared(planner: &Planner, binding: Option<&Binding>, links: &Links) -> Fair<O
     let (ty, effects) = (planner.unit.symbols[*symbol].ty.clone(), &planner.region_effects);
     let facts = &planner.region_facts.variables[symbol];
     let (data, geometry, is_written, is_kept) = match (kind.mapping(), scalar_home(kind)) {
-        (Some(mapping), _) if matches!(mapping.lookup, Lookup::Device) => return Err("it uses `deviceptr` data"),
         (Some(mapping), _) => {
             let is_named =
                 if ty.is_pointer() { effects.contents_written.contains(symbol) } else { effects.writes(*symbol) };

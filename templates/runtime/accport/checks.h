@@ -37,7 +37,7 @@ struct Checks {
   struct Table {
     const Reach* reaches;  // in order; then again those whose base is outside them
     int count, shifted;
-    bool is_complete;  // no pointer leads to other mapped data
+    bool is_complete;  // a base inside a reach belongs to that reach
   } table;
   CheckLog* log;
   unsigned long long claims[most_bad_subscripts];  // who has each entry of the log

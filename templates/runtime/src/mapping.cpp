@@ -32,7 +32,6 @@ void Construct::map_items(Lifetime lifetime) {
   for (Item& item : items) {
     if (shares_memory) make_copy(item);
     if (!creates(item)) continue;
-    if (is_verifying) check_host_bounds(item);
     const Span span = item.section.span();
     Mapping* const mapping = device->table.overlapping(span);
     if (!mapping) {
@@ -60,6 +59,9 @@ void Construct::map_items(Lifetime lifetime) {
 
 // Items whose spans overlap share a mapping.
 void Construct::create_mappings(Lifetime lifetime) {
+  if (is_verifying) {
+    for (const Item* item : absent_) check_host_bounds(*item);
+  }
   std::sort(absent_.begin(), absent_.end(), [](const Item* a, const Item* b) {
     return std::pair(a->section.span().start, a) < std::pair(b->section.span().start, b);
   });

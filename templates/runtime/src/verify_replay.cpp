@@ -269,7 +269,7 @@ void Comparison::before_kernels() {
     const auto is_sent = [&](const Item& item) {
       return item.always && item.in && item.section.span().overlaps(variable.span);
     };
-    if (!variable.mapping) continue;
+    if (!variable.mapping && !variable.is_in_place) continue;
     cost += std::max(variable.lent.bytes(), least_cost);
     if (!variable.is_scalar ||
         std::any_of(construct_.items.begin(), construct_.items.end(), is_sent)) {

@@ -180,6 +180,13 @@ void report_difference(const char* site, const std::string& text,
     line += "\t" + detail;
     message += "\n  " + detail;
   }
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
+    if (!getenv(name)) continue;
+    const std::string rank = formatted("on rank %d", atoi(getenv(name)));
+    line += "\t" + rank;
+    message += "\n  " + rank;
+    break;
+  }
   is_new("different");
   record(line);
   current_site = site;

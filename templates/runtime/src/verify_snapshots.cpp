@@ -48,6 +48,7 @@ void for_each_change(const Watched& variable, const char* a, const char* b, Visi
 }
 
 char* start_reading(Device& device, const Watched& variable) {
+  if (!variable.mapping) return copy_of(variable.span);
   char* const values = take_buffer(variable.span.bytes());
   start_copy(device, values, variable.mapping->device_of(variable.span.start),
              variable.span.bytes());
@@ -214,7 +215,7 @@ void read_before(Construct& construct, const std::vector<Watched*>& variables) {
   bool copies = false;
   for (Watched* variable : variables) {
     const Mapping* const mapping = variable->mapping;
-    variable->before = mapping ? start_reading(device, *variable) : copy_of(variable->span);
+    variable->before = start_reading(device, *variable);
     if (!mapping) continue;
     copies = true;
     variable->unwritten_word = mapping->unwritten_word;

@@ -77,6 +77,16 @@ bool could_leave_its_data(const Watched& variable) {
   return !variable.axes.empty() && labs(variable.axes.back().extent) == 1;
 }
 
+// The subscripts of a private subarray start outside it, perhaps in other data.
+bool has_private_arrays(const Construct& construct, const Replay& replay) {
+  const auto is_temporary = [](const Construct::Grant& grant) { return !grant.mapping; };
+  const auto is_own = [](const Watched& variable) {
+    return variable.watch == Watch::copy && !variable.is_scalar;
+  };
+  return std::any_of(construct.grants.begin(), construct.grants.end(), is_temporary) ||
+         std::any_of(replay.variables.begin(), replay.variables.end(), is_own);
+}
+
 void set_table(Device& device, const detail::Checks::Table& table) {
   const std::lock_guard lock(checker().mutex);
   detail::host_checks = checker().devices[&device].checks;
@@ -152,7 +162,7 @@ void begin_checks(Construct& construct, Replay& replay) {
   if (races) backend::zero(block, bytes, device.queues()[0]->own_stream);
   copy_unseen(device, block, reaches.data(), table_bytes);
   set_table(device, {reinterpret_cast<detail::Reach*>(block), count, int(shifted.size()),
-                     replay.runs_statements()});
+                     replay.runs_statements() && !has_private_arrays(construct, replay)});
 }
 
 bool end_checks(Construct& construct, Replay& replay) {

@@ -51,21 +51,27 @@ Watched& add_watched(Replay& replay, const char* name, Watch watch, const Layout
 
 Span common_part(Span a, Span b) { return {std::max(a.start, b.start), std::min(a.end, b.end)}; }
 
-// A pointer may reach all of its mapping.
-void cover_mapping(Watched& variable, Mapping& mapping) {
-  const long element = variable.element_bytes,
-             ahead = variable.bases.begin()->first - mapping.host.start;
-  variable.mapping = &mapping;
-  variable.lent = variable.span = {mapping.host.start + (ahead % element + element) % element,
-                                   mapping.host.end};
+// A pointer may reach all of its block.
+void cover_block(Watched& variable, Span block) {
+  const long element = variable.element_bytes, ahead = variable.bases.begin()->first - block.start;
+  variable.lent = variable.span = {block.start + (ahead % element + element) % element, block.end};
   variable.elements = Section(variable.span);
 }
 
-void cover_section(Watched& variable, Mapping& mapping, const Section& section) {
-  variable.mapping = &mapping;
+void cover_section(Watched& variable, Span block, const Section& section) {
   variable.elements = section;
-  variable.span = common_part(section.span(), mapping.host);
-  variable.lent = variable.is_written() ? section.span() : variable.span;
+  variable.span = common_part(section.span(), block);
+  variable.lent = variable.is_written() && variable.mapping ? section.span() : variable.span;
+}
+
+// The device memory at an address, if the host can use it and the region has no other name for it.
+Span reachable_block(Construct& construct, const char* address) {
+  if (!backend::traits.poisons) return {};
+  const Mapping* const mapping = construct.device->table.holding_device_address(address);
+  if (!mapping) return construct.device->program_block_of(address);
+  const auto is_named = [&](const Construct::Grant& grant) { return grant.mapping == mapping; };
+  const bool has_name = std::any_of(construct.grants.begin(), construct.grants.end(), is_named);
+  return has_name ? Span{} : span_of(mapping->device, mapping->host.bytes());
 }
 
 // The mapping that the device's copy of a link leads to, if the host's leads to the same data.
@@ -79,14 +85,14 @@ Mapping* target_of(Device& device, const Attachment& attachment, char* host) {
   return fits(mapping) ? mapping : nullptr;
 }
 
-void cover_component(Watched& target, Mapping& mapping, const Attachment& attachment, char* host) {
+void cover_component(Watched& target, const Attachment& attachment, char* host) {
   target.is_fortran = true;
   Section section(span_of(host, target.element_bytes));
   for (auto word = attachment.words.begin() + 1; word != attachment.words.end(); word += 3) {
     target.axes.push_back({long(word[0]), long(word[1]), long(word[2]) * target.element_bytes});
     section.repeat(target.axes.back().extent, target.axes.back().stride);
   }
-  cover_section(target, mapping, section);
+  cover_section(target, target.mapping->host, section);
 }
 
 // Watches what one field of each element leads to: each component, and each mapping of C rows.
@@ -111,10 +117,10 @@ void follow_link(Replay& replay, Device& device, const Watched& holder, const La
     if (!target || !is_c) target = &add_watched(replay, name, holder.watch, link.target);
     const std::string which = index < 0 ? "" : formatted("[%ld]", index);
     target->bases.try_emplace(host, holder.designator(slot) + link.name + which);
-    if (!is_c) cover_component(*target, *mapping, attachment->second, host);
-    if (target->mapping) return;
+    if (std::exchange(target->mapping, mapping)) return;
+    if (!is_c) return cover_component(*target, attachment->second, host);
     target->axes = {{0, -1, target->element_bytes}};
-    cover_mapping(*target, *mapping);
+    cover_block(*target, mapping->host);
   };
   const long count = is_c ? link.bytes / sizeof(void*) : 1;
   holder.for_each_element(holder.span, [&](char* element) {
@@ -187,13 +193,17 @@ void watch_array(Replay& replay, Construct& construct, const char* name, HostDat
                (!data.fortran || item.extent != Extent::known ||
                 given.mapping->host.overlaps(item.section.span()));
       });
-  if (grant == construct.grants.end()) {
+  Mapping* const mapping = grant == construct.grants.end() ? nullptr : grant->mapping;
+  const Span block = mapping ? mapping->host : reachable_block(construct, item.base);
+  if (!block.start) {
     if (item.extent != Extent::empty)
       replay.give_up("it uses a device address, or data that is absent");
     return;
   }
   Watched& variable = add_watched(replay, name, watch, layout_of(replay, element));
   variable.bases[item.base] = name;
+  variable.mapping = mapping;
+  variable.is_in_place = !mapping;
   bool is_open = item.extent != Extent::known || (data.c && data.c->kind != accport_is_object);
   if (const Descriptor* array = data.fortran) {
     variable.is_fortran = true;
@@ -213,9 +223,9 @@ void watch_array(Replay& replay, Construct& construct, const char* name, HostDat
     }
   }
   if (is_open) {
-    cover_mapping(variable, *grant->mapping);
+    cover_block(variable, block);
   } else {
-    cover_section(variable, *grant->mapping, item.section);
+    cover_section(variable, block, item.section);
   }
   follow_links(replay, *construct.device);
 }

@@ -36,6 +36,7 @@ struct Watched {
   const char* name;
   Watch watch;
   bool is_scalar, is_fortran;
+  bool is_in_place;  // device memory that the statements can reach themselves, with no mapping
   const Layout* layout;
   long element_bytes;
   std::vector<Axis> axes;
