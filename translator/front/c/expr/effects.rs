@@ -188,8 +188,8 @@ impl Lowerer<'_> {
         let Type::Complex(bytes) = target.ty else {
             return Err(unsupported(&target.place, "assignment to a part of a number that is not complex"));
         };
-        let mut parts =
-            ["creal", "cimag"].map(|name| intrinsic(name, vec![target.clone()], Type::Real(bytes), &target.place));
+        let mut parts = ["real_part", "imag_part"]
+            .map(|name| intrinsic(name, vec![target.clone()], Type::Real(bytes), &target.place));
         let changed = &mut parts[usize::from(part.contains("imag"))];
         if let Some(operator) = operator {
             value = self.binary(operator, changed.clone(), value)?;
