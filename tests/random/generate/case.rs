@@ -1,8 +1,8 @@
 //! A case is a procedure with regions, and a caller that makes its arrays and shows them afterwards.
 
 use super::Generator;
+use super::data::Clauses;
 use super::reductions::Accumulator;
-use super::regions::Clauses;
 use super::scope::{Scope, Style};
 use super::shapes::Shape;
 use crate::language::{Array, Dialect, Lines, Storage, Transfer, Type, Variable, mentions};

@@ -264,7 +264,7 @@ impl Generator {
         }
     }
 
-    /// Without a directive the loop may change what its limit comes from. C then reads that again, and Fortran does not.
+    /// Without a directive the loop may change what its limit comes from, which only C reads again.
     fn ragged_bounds(&mut self, scope: &Scope, span: &Span, order: Order, has_directive: bool) -> Bounds {
         let mut sources = scope.clone();
         if has_directive {

@@ -4,11 +4,13 @@
 //! that depends on the compiler.
 
 mod case;
+mod data;
 mod dice;
 mod expressions;
 mod loops;
 mod reductions;
 mod regions;
+mod renaming;
 mod routines;
 mod scope;
 mod sections;

@@ -2,8 +2,8 @@
 
 use super::Generator;
 use super::loops::Span;
-use super::scope::{Order, Place, Scalar, Scope, View};
-use crate::language::{Array, Dialect, Dimension, Lines, Range, Storage, Type, Value, Variable};
+use super::scope::{Order, Place, Scope, View};
+use crate::language::{Dialect, Lines, Range, Storage, Type, Value, Variable};
 
 /// Gives nothing if the statement cannot stand in the scope.
 type Kind = fn(&mut Generator, &mut Scope) -> Option<Lines>;
@@ -87,65 +87,6 @@ impl Generator {
         scope.define(&variable);
         let assignment = self.first_assignment(&variable, value);
         (variable, assignment)
-    }
-
-    /// Statements that reach a scalar through a C pointer or an ASSOCIATE name.
-    fn rename_a_scalar(&mut self, scope: &mut Scope) -> Option<Lines> {
-        let language = self.language;
-        let mut inner = Some(scope.inner()).filter(|_| scope.place != Place::Host)?;
-        let is_temporary =
-            |scalar: &&mut Scalar| scalar.variable.name.starts_with("t_") && scalar.crosses == Order::Sequential;
-        let variable = &mut self.dice.any_of(inner.scalars.iter_mut().filter(is_temporary))?.variable;
-        let (name, target) = (self.name("other"), variable.name.clone());
-        variable.name = language.either(format!("{name}[0]"), name.clone());
-        let pointer =
-            language.is_c().then(|| format!("{} = &{target};", language.declare(variable.ty, &format!("*{name}"))));
-        let other = variable.value();
-        inner.renamed.push(target.clone());
-        let value = self.value(&inner, 1);
-        let change = language.assign(&other, &self.arithmetic(&other, "+", &value));
-        let body = pointer.into_iter().chain([change]).chain(self.body(&mut inner, 2)).collect();
-        Some(language.block(
-            &language.either(String::new(), format!("associate ({name} => {target})")),
-            body,
-            "end associate",
-        ))
-    }
-
-    /// Statements that reach part of an array through a C pointer or an ASSOCIATE name.
-    fn name_a_row(&mut self, scope: &mut Scope) -> Option<Lines> {
-        let language = self.language;
-        let has_rows = |view: &&View| !view.array.is_alias() && (language.is_c() || !language.is_flat(&view.array));
-        let view = self
-            .dice
-            .any_of(scope.views.iter().rev().filter(has_rows).take(4))
-            .filter(|_| scope.place != Place::Host)?;
-        let along = language.either(view.pins.len() - 1, self.dice.one_of(0..view.pins.len()));
-        let (Dimension { extent, shift, lower }, mut positions) =
-            (view.array.dimensions[along].clone(), self.positions(scope, view));
-        positions[along] = language.either((-shift).to_string(), format!("0:{extent}"));
-        let (name, part) = (self.name("row"), language.subscripted(&view.array, &positions));
-        let array = Array {
-            variable: Variable { name: name.clone(), ..view.array.variable.clone() },
-            dimensions: vec![
-                language.either(Dimension { extent, shift, lower }, Dimension { extent, shift: 1, lower: 1 }),
-            ],
-            storage: language.either(Storage::Flat, Storage::AssumedShape(1)),
-            is_restricted: false,
-            ..view.array.clone()
-        };
-        let pointer = language.is_c().then(|| format!("{} = &{part};", language.declare_array(&array)));
-        let mut inner = scope.inner();
-        inner.views.retain(|other| other.array.name() != view.array.name());
-        let row = View { array, pins: vec![view.pins[along].clone()], is_writable: view.is_writable };
-        inner.views.push(row);
-        let rest = self.part(|this| this.any_nest(&mut inner)).flatten().unwrap_or_default();
-        let body = pointer.into_iter().chain(rest).chain(self.body(&mut inner, 2)).collect();
-        Some(language.block(
-            &language.either(String::new(), format!("associate ({name} => {part})")),
-            body,
-            "end associate",
-        ))
     }
 
     /// Gives a new scalar its value. It is private to the innermost asserted loop, by a clause or by its declaration.

@@ -93,6 +93,14 @@ impl Language {
         lines
     }
 
+    /// A block in which `name` stands for `target`. `pointer` is its declaration in C.
+    pub fn associate(self, pointer: &str, name: &str, target: &str, body: Lines) -> Lines {
+        match self {
+            Language::C => self.block("", [vec![format!("{pointer} = &{target};")], body].concat(), ""),
+            Language::Fortran => self.block(&format!("associate ({name} => {target})"), body, "end associate"),
+        }
+    }
+
     pub fn while_loop(self, condition: &Value, body: Lines) -> Lines {
         self.block(&format!("{}while ({})", self.either("", "do "), condition.text), body, "end do")
     }

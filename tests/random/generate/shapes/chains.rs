@@ -1,8 +1,8 @@
 //! Nests that follow one another and share arrays, for fusion.
 
 use crate::generate::Generator;
+use crate::generate::data::Clauses;
 use crate::generate::loops::Span;
-use crate::generate::regions::Clauses;
 use crate::generate::sizes::Sizes;
 use crate::language::{Array, Lines};
 
