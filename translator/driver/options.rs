@@ -58,6 +58,7 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("tiling", Optimisation::Tiling),
     ("fusion", Optimisation::Fusion),
     ("points", Optimisation::Points),
+    ("registers", Optimisation::Registers),
     ("prefetch", Optimisation::Prefetch),
     ("one-team", Optimisation::OneTeam),
     ("late-waits", Optimisation::LateWaits),

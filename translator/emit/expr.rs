@@ -380,7 +380,7 @@ impl Printer<'_, '_> {
                 format!("region.{name}({})", arrays.join(", "))
             }
             _ if name.ends_with("::identity") => format!("{name}<{}>()", self.type_name(ty)),
-            "prefetch" => {
+            "prefetch" | "prefetch_next" => {
                 self.file.headers.insert("prefetch.h");
                 format!("{name}({})", self.list(arguments, Self::expr))
             }

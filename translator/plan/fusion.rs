@@ -39,7 +39,7 @@ pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Fused> {
         }
     }
     for Fused { stmt, parts } in out.iter_mut().filter(|fused| !fused.parts.is_empty()) {
-        if overlap::tests(planner, stmt).is_empty() {
+        if overlap::test(planner, stmt).is_none() {
             parts.clear();
         }
     }

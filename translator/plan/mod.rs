@@ -31,6 +31,7 @@ mod points;
 mod prefetch;
 mod private;
 mod reductions;
+mod registers;
 mod reorder;
 mod reuse;
 mod routines;
@@ -75,6 +76,7 @@ pub enum Optimisation {
     Tiling,
     Fusion,
     Points,
+    Registers,
     Prefetch,
     OneTeam,
     LateWaits,

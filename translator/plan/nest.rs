@@ -5,7 +5,9 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Optimisation, Schedule, Spread, grid, points, prefetch, private, reductions, teams, trips};
+use super::{
+    Axis, Optimisation, Schedule, Spread, grid, overlap, points, prefetch, private, reductions, registers, teams, trips,
+};
 use crate::analysis::{Order, Symbols};
 use crate::ir::*;
 use std::collections::BTreeMap;
@@ -76,8 +78,16 @@ pub fn final_index(planner: &Planner, stmt: &Stmt) -> Option<Stmt> {
     needed.then(|| Stmt::assign(index, trips::range_call(planner.unit, "final_index", counted)))
 }
 
-pub fn schedule(planner: &mut Planner, stmt: Stmt) -> Piece {
-    let mut piece = lay_out(planner, stmt, true);
+/// `are_disjoint` if the launcher makes sure that no arrays overlap.
+pub fn schedule(planner: &mut Planner, stmt: &Stmt, are_disjoint: bool) -> Piece {
+    let mut piece = Piece { arrays_disjoint: are_disjoint, ..lay_out(planner, stmt.clone(), true) };
+    let runs = if planner.applies(Optimisation::Registers) { registers::find(planner, &piece) } else { Vec::new() };
+    if !runs.is_empty() && overlap::can_test(planner, stmt) {
+        match are_disjoint || overlap::test(planner, stmt).is_none() {
+            true => registers::apply(planner, &mut piece, runs),
+            false => piece.gains_if_disjoint = true,
+        }
+    }
     if planner.applies(Optimisation::Prefetch) {
         prefetch::apply(planner, &mut piece);
     }

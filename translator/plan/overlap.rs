@@ -61,8 +61,8 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     (if any_depends || orders { doubted } else { Vec::new() }, orders)
 }
 
-/// The tests that a launcher must pass before it takes the arrays of a statement to be apart.
-pub fn tests(planner: &Planner, stmt: &Stmt) -> Vec<Expr> {
+/// The test that a launcher must pass before it takes the arrays of a statement to be apart, if it needs one.
+pub fn test(planner: &Planner, stmt: &Stmt) -> Option<Expr> {
     let effects = planner.effects_of(stmt);
     let (mut arrays, mut assumed) = (&effects.contents_read | &effects.contents_written, Vec::new());
     if let Some(counted) = stmt.as_loop() {
@@ -83,7 +83,28 @@ pub fn tests(planner: &Planner, stmt: &Stmt) -> Vec<Expr> {
         let arrays = pair.map(|array| planner.unit.variable(array, &stmt.place));
         Expr::intrinsic("disjoint", arrays.into(), Type::Bool, &stmt.place)
     };
-    arrays.into_iter().array_combinations().filter(is_doubted).map(test).collect()
+    arrays
+        .into_iter()
+        .array_combinations()
+        .filter(is_doubted)
+        .map(test)
+        .reduce(|all, next| Expr::binary(BinaryOp::And, all, next))
+}
+
+/// Whether that test covers all that the statement touches.
+pub fn can_test(planner: &Planner, stmt: &Stmt) -> bool {
+    let (body, effects) = (std::slice::from_ref(stmt), planner.effects_of(stmt));
+    let is_pointer = |symbol: &SymbolId| planner.unit.symbols[*symbol].ty.is_pointer();
+    let arrays = &effects.contents_read | &effects.contents_written;
+    let is_in_array = |scalar: &SymbolId| {
+        !planner.is_value(*scalar) && arrays.iter().any(|array| array != scalar && may_meet(planner, *array, *scalar))
+    };
+    !effects.writes_unknown
+        && !effects.values_read.iter().chain(&effects.values_written).any(is_in_array)
+        && (!effects.named.iter().any(|symbol| planner.is_set_pointer(*symbol)) || only_copies_pointers(planner))
+        && !declared_in(body).iter().chain(&effects.values_written).any(is_pointer)
+        && !any_stmt(body, &|inner| matches!(inner.kind, StmtKind::Alias { .. }))
+        && !uses::follows_stored_pointers(planner.unit, body)
 }
 
 /// A pointer that the region sets may lead anywhere, whatever its declaration says.
@@ -92,7 +113,7 @@ fn may_meet(planner: &Planner, a: SymbolId, b: SymbolId) -> bool {
 }
 
 /// Whether the region sets no pointer other than to another's value, as a swap does. Only such can be tested at launch.
-pub fn only_copies_pointers(planner: &Planner) -> bool {
+fn only_copies_pointers(planner: &Planner) -> bool {
     !any_stmt(&planner.region.body, &|stmt| match &stmt.kind {
         StmtKind::Assign { target, value } => target.ty.is_pointer() && value.unconverted().as_variable().is_none(),
         _ => stmt

@@ -1,8 +1,8 @@
-//! Chooses how the points of a nest share what their inner loops load: in tiles, in strips or in groups.
+//! Chooses how a nest reuses what it loads: in tiles, in strips, in groups, or in registers once its arrays are apart.
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, Optimisation, groups, nest, overlap, reorder, strips, tiling, uses};
+use super::{Launch, Optimisation, groups, nest, overlap, reorder, strips, tiling};
 use crate::ir::*;
 
 /// Kernels that stand in for a nest's plain one, if `condition` holds at launch, or always if there is none.
@@ -17,9 +17,17 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<
         stmt.as_loop().is_some_and(|counted| spread.iter().all(|(other, _)| other.id != counted.id))
     };
     let has_teams = matches!(plain.launch, Launch::Teams { .. });
-    if !(has_teams || any_stmt(&plain.body, &is_in_thread)) || !names_all_memory(planner, stmt) {
-        return None;
+    let may_share = (has_teams || any_stmt(&plain.body, &is_in_thread)) && overlap::can_test(planner, stmt);
+    let shared = if may_share { sharing_loads(planner, stmt, plain) } else { None };
+    if shared.is_some() || !plain.gains_if_disjoint {
+        return shared;
     }
+    let piece = planner.one_form(stmt, |planner| nest::schedule(planner, stmt, true));
+    Some(Alternative { condition: overlap::test(planner, stmt), pieces: vec![piece] })
+}
+
+fn sharing_loads(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<Alternative> {
+    let has_teams = matches!(plain.launch, Launch::Teams { .. });
     let may_stage = planner.applies(Optimisation::Tiling);
     let outer_suits = matches!(plain.launch, Launch::Grid { points: 1, .. } | Launch::Teams { prefer_outer: true, .. });
     let in_strips =
@@ -29,7 +37,7 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<
     if let Some((mut pieces, pays)) = staged {
         pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
         let condition =
-            overlap::tests(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
+            overlap::test(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
         return Some(Alternative { condition: Some(condition), pieces });
     }
     let may_group = outer_suits && planner.applies(Optimisation::Points);
@@ -54,18 +62,6 @@ fn attempt<T>(
     result
 }
 
-/// Whether a test of the nest's arrays for overlap covers all that it touches.
-fn names_all_memory(planner: &Planner, stmt: &Stmt) -> bool {
-    let (body, effects) = (std::slice::from_ref(stmt), planner.effects_of(stmt));
-    let is_pointer = |symbol: &SymbolId| planner.unit.symbols[*symbol].ty.is_pointer();
-    !effects.writes_unknown
-        && (!effects.named.iter().any(|symbol| planner.is_set_pointer(*symbol))
-            || overlap::only_copies_pointers(planner))
-        && !declared_in(body).iter().chain(&effects.values_written).any(is_pointer)
-        && !any_stmt(body, &|inner| matches!(inner.kind, StmtKind::Alias { .. }))
-        && !uses::follows_stored_pointers(planner.unit, body)
-}
-
 fn in_tiles(planner: &mut Planner, stmt: &Stmt) -> Option<(Vec<Piece>, Expr)> {
     let parts = reorder::distribute(planner, stmt);
     let tiled: Vec<Option<(Piece, Expr)>> =
@@ -73,7 +69,7 @@ fn in_tiles(planner: &mut Planner, stmt: &Stmt) -> Option<(Vec<Piece>, Expr)> {
     let pays = tiled.iter().flatten().next()?.1.clone();
     let piece = |(tiled, part): (Option<(Piece, Expr)>, Stmt)| match tiled {
         Some((piece, _)) => piece,
-        None => planner.one_form(&part, |planner| nest::schedule(planner, part.clone())),
+        None => planner.one_form(&part, |planner| nest::schedule(planner, &part, true)),
     };
     Some((tiled.into_iter().zip(parts).map(piece).collect(), pays))
 }

@@ -26,6 +26,8 @@ pub struct Piece {
     pub team_arrays: Symbols,
     /// The launcher has already made sure that no arrays overlap.
     pub arrays_disjoint: bool,
+    /// It could hold elements in registers, if that were so.
+    pub gains_if_disjoint: bool,
 }
 
 impl Piece {
@@ -42,6 +44,7 @@ impl Piece {
             results: Symbols::new(),
             team_arrays: Symbols::new(),
             arrays_disjoint: false,
+            gains_if_disjoint: false,
         }
     }
 }
@@ -112,7 +115,7 @@ impl Splitter<'_, '_> {
             } else if !parts.is_empty() {
                 run.extend(parts);
             } else if self.is_nest(&stmt, self.repeated) {
-                self.nest(stmt, &mut run, &mut out);
+                self.nest(stmt, false, &mut run, &mut out);
             } else if self.has_nest(&stmt) {
                 self.flush(&mut run, &mut out);
                 self.around_nests(stmt, &mut out);
@@ -125,32 +128,28 @@ impl Splitter<'_, '_> {
     }
 
     fn fused_unless_overlapping(&mut self, fused: Stmt, parts: Vec<Stmt>) -> Stmt {
-        let (place, first) = (fused.place.clone(), self.pieces.len());
-        let tests = overlap::tests(self.planner, &fused).into_iter();
-        let condition =
-            tests.fold(None, |all, test| Some(all.map_or(test.clone(), |all| Expr::binary(BinaryOp::And, all, test))));
-        let mut launches = |nests: Vec<Stmt>| {
+        let place = fused.place.clone();
+        let condition = overlap::test(self.planner, &fused).unwrap_or_else(|| Expr::int(1, Type::Bool, &place));
+        let mut launches = |nests: Vec<Stmt>, are_disjoint: bool| {
             let (mut run, mut out) = (Vec::new(), Vec::new());
             for stmt in nests {
-                if is_comment(&stmt) { run.push(stmt) } else { self.nest(stmt, &mut run, &mut out) }
+                if is_comment(&stmt) { run.push(stmt) } else { self.nest(stmt, are_disjoint, &mut run, &mut out) }
             }
             self.flush(&mut run, &mut out);
             out
         };
-        let (then, otherwise) = (launches(vec![fused]), launches(parts));
-        self.pieces[first].arrays_disjoint = true;
-        let condition = condition.unwrap_or_else(|| Expr::int(1, Type::Bool, &place));
+        let (then, otherwise) = (launches(vec![fused], true), launches(parts, false));
         Stmt::new(StmtKind::If { condition, then, otherwise }, &place)
     }
 
-    fn nest(&mut self, mut stmt: Stmt, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
+    fn nest(&mut self, mut stmt: Stmt, are_disjoint: bool, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {
         let (before, after) = reductions::set_elements_apart(self.planner, &mut stmt);
         run.extend(before.into_iter().filter(|stmt| !matches!(stmt.kind, StmtKind::Declare(_))));
         let heading = run.split_off(run.iter().rposition(|stmt| !is_comment(stmt)).map_or(0, |last| last + 1));
         self.flush(run, out);
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
-        let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, stmt.clone()));
+        let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, &stmt, are_disjoint));
         let (condition, pieces) = match reuse::alternative(self.planner, &stmt, &piece) {
             Some(reuse::Alternative { condition: None, mut pieces }) => {
                 piece = pieces.swap_remove(0);

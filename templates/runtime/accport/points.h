@@ -11,8 +11,9 @@ struct GroupSize {
   ACCPORT_BOTH constexpr operator Index() const { return N; }
 };
 
-// How far apart the points of a group are, along a single loop.
-ACCPORT_DEVICE int point_spacing() { return blockDim.x; }
+// How far apart the points of a group are, along a single loop. It is a constant so that the
+// compiler can move one point's loads above another's stores.
+ACCPORT_BOTH constexpr int point_spacing() { return block_threads; }
 
 #ifdef ACCPORT_MULTICORE
 
@@ -121,7 +122,7 @@ template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_group(Range xs, Body body) {
   const long threads = gridDim.x * blockDim.x,
              before = detail::in_turn<Order>(blockIdx.x, gridDim.x) * blockDim.x;
-  const int run = threads < xs.count ? N : 1;
+  const int run = threads < xs.count && blockDim.x == block_threads ? N : 1;
   const detail::Runs runs = {xs.count, before * run + threadIdx.x, threads * run, run,
                              point_spacing()};
   detail::in_groups<N, Index, Order>({1, 0, 1, 1, 1}, runs, [&](long, long x, auto size) {
@@ -150,7 +151,7 @@ template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_point(Range xs, Body body) {
   each_group<N, Index, Order>(xs, [&](Index first, auto size) {
     ACCPORT_UNROLL
-    for (int k = 0; k < int(size); k++) body(Index(first + k * point_spacing() * xs.step));
+    for (int k = 0; k < int(size); k++) body(first + k * point_spacing() * Index(xs.step));
   });
 }
 

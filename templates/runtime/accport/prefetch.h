@@ -1,4 +1,5 @@
-// Asking early for the elements that a later iteration of a sequential loop will load.
+// Asking early for the elements that a sequential loop will load. None of this changes a result,
+// and it does something only on CUDA.
 #pragma once
 
 #include "accport/platform.h"
@@ -7,22 +8,28 @@ namespace accport {
 
 namespace detail {
 
+#if defined(ACCPORT_CUDA) && defined(ACCPORT_GPU_CODE)
+ACCPORT_DEVICE void fetch_far(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+#else
+ACCPORT_DEVICE void fetch_far(const void*) {}
+#endif
+
 #if defined(ACCPORT_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-// The prefetch instruction stops at the second-level cache. A copy that nobody reads fills the
-// first.
-ACCPORT_DEVICE void fetch_line(const void* address) {
-  __shared__ int unread[block_threads];
-  const unsigned target = __cvta_generic_to_shared(unread + thread_in_block());
+// The prefetch instruction stops at the second-level cache. A copy that nobody reads fills the first.
+template <int Count>
+ACCPORT_DEVICE void fetch_near(const void* address, int number) {
+  __shared__ int unread[Count][block_threads];
+  const unsigned target = __cvta_generic_to_shared(&unread[number][thread_in_block()]);
   const unsigned long word = reinterpret_cast<unsigned long>(address) & ~3ul;
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(target), "l"(word));
 }
-// No copy may outlast its block.
 ACCPORT_DEVICE void finish_fetches() { asm volatile("cp.async.wait_all;"); }
 #else
-ACCPORT_DEVICE void fetch_line([[maybe_unused]] const void* address) {
-#if defined(ACCPORT_CUDA) && defined(__CUDA_ARCH__)
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
+template <int Count>
+ACCPORT_DEVICE void fetch_near(const void* address, int) {
+  fetch_far(address);
 }
 ACCPORT_DEVICE void finish_fetches() {}
 #endif
@@ -30,7 +37,7 @@ ACCPORT_DEVICE void finish_fetches() {}
 }  // namespace detail
 
 // Whether the loop will reach `index + distance`, and the kernel has too few threads to hide the
-// latency of memory. Every iteration must ask.
+// latency of memory. Every iteration must ask, so that no copy outlasts its block.
 ACCPORT_DEVICE bool looks_ahead(long index, long distance, long last) {
   constexpr long few_threads = 1 << 16;
   if (multicore || detail::threads_in_grid() > few_threads) return false;
@@ -41,7 +48,15 @@ ACCPORT_DEVICE bool looks_ahead(long index, long distance, long last) {
 
 template <class... Elements>
 ACCPORT_DEVICE void prefetch(const Elements&... elements) {
-  (detail::fetch_line(&elements), ...);
+  (detail::fetch_far(&elements), ...);
+}
+
+// The same for the very next iteration's, which are brought closer.
+template <class... Elements>
+ACCPORT_DEVICE void prefetch_next(const Elements&... elements) {
+  int number = 0;
+  detail::finish_fetches();
+  (detail::fetch_near<sizeof...(Elements)>(&elements, number++), ...);
 }
 
 }  // namespace accport

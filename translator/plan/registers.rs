@@ -1,0 +1,213 @@
+//! Holds in variables the elements that a run of statements updates, loading them first and storing them last.
+//!
+//! The C++ compiler cannot tell `a(i, k)` from `a(i, k + 1)` where the array's shape is known only at run time. So each
+//! load would wait for the store before it, and each value would come back from memory. The result equals the original
+//! only if the arrays overlap no others.
+
+use super::elements::{self, split_offset};
+use super::planner::Planner;
+use super::split::Piece;
+use super::{Launch, nest, uses};
+use crate::analysis::Symbols;
+use crate::ir::*;
+use itertools::Itertools;
+
+/// With fewer loads behind stores than this, the source's own statements are nearly as fast, and read better.
+const LEAST_LATE: usize = 3;
+/// For the body of a parallel loop, which needs many threads at once.
+const MOST_HELD: usize = 32;
+/// For a sequential loop in a thread.
+const MOST_HELD_IN_SWEEP: usize = 128;
+
+/// An element, and the numbers of the statements that load and store it.
+struct Held {
+    element: Expr,
+    loads: Vec<usize>,
+    stores: Vec<usize>,
+}
+
+/// The body of one loop, and what it should hold.
+pub struct Run {
+    id: LoopId,
+    spelt: Vec<Stmt>,
+    held: Vec<Held>,
+}
+
+pub fn find(planner: &Planner, piece: &Piece) -> Vec<Run> {
+    let effects = planner.effects(&piece.body);
+    let mut updated = &effects.contents_read & &effects.contents_written;
+    updated.retain(|array| !matches!(planner.unit.symbols[*array].storage, Storage::Temporary));
+    let (Launch::Grid { .. }, Some(outer), false) = (&piece.launch, piece.body.last(), updated.is_empty()) else {
+        return Vec::new();
+    };
+    let mut runs = Vec::new();
+    walk(&elements::spelt_out(planner, std::slice::from_ref(outer)), &mut |stmt| {
+        let Some(counted) = stmt.as_loop().filter(|counted| is_straight(&counted.body)) else { return };
+        let is_spread = nest::spread_loops(&piece.body, &piece.spread).iter().any(|(other, _)| other.id == counted.id);
+        let held = choose(planner, &counted.body, &updated, if is_spread { MOST_HELD } else { MOST_HELD_IN_SWEEP });
+        runs.extend((!held.is_empty()).then(|| Run { id: counted.id, spelt: counted.body.clone(), held }));
+    });
+    runs
+}
+
+fn is_straight(body: &[Stmt]) -> bool {
+    use StmtKind::*;
+    let is_plain = |stmt: &Stmt| matches!(stmt.kind, Assign { .. } | Declare(_) | Comment(_) | If { .. } | Block(_));
+    !any_stmt(body, &|stmt| !is_plain(stmt)) && called_in(body).is_empty()
+}
+
+fn choose(planner: &Planner, body: &[Stmt], updated: &Symbols, most: usize) -> Vec<Held> {
+    let (mut held, mut late) = (Vec::new(), 0);
+    let effects = planner.effects(body);
+    let changing = &effects.values_written | &declared_in(body);
+    for &array in updated.intersection(&effects.contents_written).filter(|array| !changing.contains(array)) {
+        let Some(found) = elements_of(planner, body, array, &changing, most - held.len()) else { continue };
+        let first_store = found.iter().flat_map(|held| &held.stores).min().copied().unwrap_or(usize::MAX);
+        let behind_stores = found.iter().filter(|held| held.loads.iter().any(|load| *load > first_store)).count();
+        if behind_stores > 0 && found.len() > 1 {
+            late += behind_stores;
+            held.extend(found);
+        }
+    }
+    if late < LEAST_LATE { Vec::new() } else { held }
+}
+
+/// All that the body touches of one array, if each element can stay in a variable from start to end.
+fn elements_of(
+    planner: &Planner,
+    body: &[Stmt],
+    array: SymbolId,
+    changing: &Symbols,
+    most: usize,
+) -> Option<Vec<Held>> {
+    let mut found: Vec<Held> = Vec::new();
+    let mut is_plain = !uses::escaping(body).contains(&array);
+    for (position, stmt) in body.iter().enumerate() {
+        let target = if let StmtKind::Assign { target, .. } = &stmt.kind { Some(target) } else { None };
+        walk_exprs(std::slice::from_ref(stmt), &mut |expr| {
+            if expr.ty.indexed().is_some()
+                || expr.access().is_none_or(|access| access.symbol != array)
+                || found.len() > most
+            {
+                return;
+            }
+            let at = found.iter().position(|held| held.element == *expr).unwrap_or_else(|| {
+                found.push(Held { element: expr.clone(), loads: Vec::new(), stores: Vec::new() });
+                found.len() - 1
+            });
+            let is_target = target.is_some_and(|target| std::ptr::eq(target, expr));
+            if is_target { &mut found[at].stores } else { &mut found[at].loads }.push(position);
+            is_plain &= stmt.parts().1.iter().all(|inner| !elements::is_stored(inner, expr));
+        });
+    }
+    let certain = elements::certain(body);
+    let can_hold = |held: &Held| {
+        let is_fixed =
+            |subscript: &Expr| planner.host_can_evaluate(subscript) && subscript.named().is_disjoint(changing);
+        let last_load = held.loads.last().copied().unwrap_or(0);
+        let may_change_it = |other: &Held| {
+            other.stores.first().is_some_and(|store| *store < last_load)
+                && other.element != held.element
+                && !are_distinct(planner.unit, &other.element, &held.element)
+        };
+        held.element.ty.is_scalar()
+            && held.element.access().is_some_and(|access| access.path.iter().all(|step| matches!(step, Step::Index(_))))
+            && certain.contains(&&held.element)
+            && elements::subscripts(&held.element).into_iter().all(is_fixed)
+            && !found.iter().any(may_change_it)
+    };
+    (is_plain && found.len() <= most && found.iter().all(can_hold)).then_some(found)
+}
+
+/// Whether the subscripts of two elements differ by constants only, and not all by zero.
+fn are_distinct(unit: &Unit, a: &Expr, b: &Expr) -> bool {
+    let [a, b] =
+        [a, b].map(|element| elements::subscripts(element).into_iter().map(|s| split_offset(unit, s)).collect_vec());
+    a != b && a.iter().map(|(base, _)| base).eq(b.iter().map(|(base, _)| base))
+}
+
+pub fn apply(planner: &mut Planner, piece: &mut Piece, runs: Vec<Run>) {
+    let arrays = runs.iter().flat_map(|run| &run.held).filter_map(|held| Some(held.element.access()?.symbol));
+    piece.summary +=
+        &format!(", holding {} in registers", arrays.unique().map(|array| planner.spelling(array)).join(", "));
+    for Run { id, spelt, held } in runs {
+        let (mut start, mut variables) = (Vec::new(), Vec::new());
+        for Held { element, loads, stores } in &held {
+            let symbol = planner.unit.temporary(name(planner.unit, element, &held), element.ty.clone(), &element.place);
+            let variable = planner.unit.variable(symbol, &element.place);
+            start.push(Stmt::new(StmtKind::Declare(symbol), &element.place));
+            if loads.first().is_some_and(|load| stores.first().is_none_or(|store| load <= store)) {
+                start.push(Stmt::assign(variable.clone(), element.clone()));
+            }
+            variables.push((element, variable));
+        }
+        let stored = held.iter().zip(&variables).filter(|(held, _)| !held.stores.is_empty());
+        let in_order = stored.sorted_by_key(|(held, _)| held.stores.last());
+        let end =
+            in_order.map(|(_, (element, variable))| Stmt::assign((*element).clone(), variable.clone())).collect_vec();
+        nest::edit_loop(&mut piece.body, id, &mut |stmt| {
+            let body = stmt.parts_mut().1.swap_remove(0);
+            replace_in(body, &spelt, &variables);
+            body.splice(0..0, start.clone());
+            body.extend(end.clone());
+            Default::default()
+        });
+    }
+    drop_idle_subscripts(planner, &mut piece.body);
+}
+
+/// The integers that only the replaced subscripts used.
+fn drop_idle_subscripts(planner: &Planner, body: &mut [Stmt]) {
+    let mut idle = declared_in(body);
+    walk(body, &mut |stmt| {
+        let skipped =
+            usize::from(matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable().is_some()));
+        let exprs = stmt.parts().0.into_iter().skip(skipped).chain(planner.unit.bounds_set_by(stmt));
+        exprs.flat_map(Expr::named).for_each(|symbol| _ = idle.remove(&symbol));
+    });
+    let is_idle = |stmt: &Stmt| {
+        matches!(&stmt.kind, StmtKind::Assign { target, value }
+            if target.ty.is_integer() && target.as_variable().is_some_and(|symbol| idle.contains(&symbol) && !planner.aliases.contains(&symbol)) && planner.host_can_evaluate(value))
+    };
+    walk_mut(body, &mut |stmt| stmt.parts_mut().1.into_iter().for_each(|inner| inner.retain(|stmt| !is_idle(stmt))));
+}
+
+/// `spelt` is `body` with its subscripts spelt out, and so tells which elements are the same.
+fn replace_in(body: &mut [Stmt], spelt: &[Stmt], variables: &[(&Expr, Expr)]) {
+    fn replace(expr: &mut Expr, spelt: &Expr, variables: &[(&Expr, Expr)]) {
+        match variables.iter().find(|(element, _)| *element == spelt) {
+            Some((_, variable)) => *expr = Expr { place: expr.place.clone(), ..variable.clone() },
+            None => expr.operands_mut().into_iter().zip(spelt.operands()).for_each(|(a, b)| replace(a, b, variables)),
+        }
+    }
+    for (stmt, spelt) in body.iter_mut().zip(spelt) {
+        let ((exprs, bodies), (spelt_exprs, spelt_bodies)) = (stmt.parts_mut(), spelt.parts());
+        exprs.into_iter().zip(spelt_exprs).for_each(|(expr, spelt)| replace(expr, spelt, variables));
+        bodies.into_iter().zip(spelt_bodies).for_each(|(inner, spelt)| replace_in(inner, spelt, variables));
+    }
+}
+
+/// The array's name, and the subscripts that tell this element from the others: `a_2_km1` for `a(i, 2, k - 1)`.
+fn name(unit: &Unit, element: &Expr, all: &[Held]) -> String {
+    let root = |element: &Expr| element.access().map(|access| access.symbol);
+    let others = all
+        .iter()
+        .filter(|held| root(&held.element) == root(element))
+        .map(|held| elements::subscripts(&held.element))
+        .collect_vec();
+    let telling = elements::subscripts(element)
+        .into_iter()
+        .enumerate()
+        .filter(|(d, own)| others.iter().any(|other| other.get(*d) != Some(own)));
+    let word = |(_, subscript): (usize, &Expr)| {
+        let (base, offset) = split_offset(unit, subscript);
+        let base = base.and_then(|base| base.unconverted().as_variable()).map(|index| &unit.symbols[index].name);
+        match (base, offset) {
+            (Some(base), 0) => base.clone(),
+            (Some(base), 1..) => format!("{base}p{offset}"),
+            (None, 0..) => offset.to_string(),
+            (base, _) => format!("{}m{}", base.map_or("", String::as_str), -offset),
+        }
+    };
+    root(element).map(|array| unit.symbols[array].name.clone()).into_iter().chain(telling.map(word)).join("_")
+}
