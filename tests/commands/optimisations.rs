@@ -15,6 +15,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("fusion", "fused-regions", "fused with the nest at line 69"),
     ("fusion", "fused-pointers", "fused with the nest at line 9"),
     ("registers", "held-elements", "banded_sweep_2: i across threads, holding a in registers"),
+    ("registers", "held-elements", "recurrence_2: i across threads, holding a, b in registers"),
+    ("tiling", "tiled-products", "staged in shared memory, on the matrix units"),
     ("prefetch", "columns-and-rows", "prefetching q"),
     ("late-waits", "columns-and-rows", "its clocks wait"),
     ("one-team", "short-inner-loops", "one team"),

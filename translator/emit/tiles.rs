@@ -22,7 +22,8 @@ impl Printer<'_, '_> {
         let is_narrow =
             |operand: &&Operand| matches!(operand.element.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
         let widest = tiling.operands.iter().find(|operand| !is_narrow(operand)).unwrap_or(&tiling.operands[0]);
-        let widest = self.type_name(&widest.element.ty);
+        let widest =
+            if tiling.sum_of_products.is_some() { "Products".to_owned() } else { self.type_name(&widest.element.ty) };
         let order = if tiling.grows { ", Sweep::backward" } else { "" };
         self.open_scope();
         let (patch, at) = (self.local("patch"), self.local("at"));
@@ -56,9 +57,16 @@ impl Printer<'_, '_> {
         );
         let steps =
             if tiling.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
-        let head = format!("{patch}.sweep({steps}, ");
-        self.per_point(&head, &at, &indices, &inner.body, (inner.id, "return"));
-        self.close_with(&format!("}}, {});", operands.join(", ")));
+        if let Some(sum) = tiling.sum_of_products {
+            self.file.headers.insert("products.h");
+            let sum = self.variable(sum).0;
+            let sum = sum.trim_end_matches(&format!("[{at}]"));
+            let [x, y] = if tiling.operands[0].by_x { [0, 1] } else { [1, 0] }.map(|number| &operands[number]);
+            self.line(format!("add_products({patch}, {steps}, {sum}, {x}, {y});"));
+        } else {
+            self.per_point(&format!("{patch}.sweep({steps}, "), &at, &indices, &inner.body, (inner.id, "return"));
+            self.close_with(&format!("}}, {});", operands.join(", ")));
+        }
         self.evaluated.truncate(known);
         if !after.is_empty() {
             self.per_point(&format!("{patch}.finish("), &at, &indices, after, (point.id, "return"));

@@ -2,6 +2,7 @@
 
 use super::planner::Planner;
 use crate::ir::*;
+use itertools::Itertools;
 use std::collections::BTreeMap;
 
 /// An element or a part of one, and whether every pass through the body touches it there.
@@ -54,6 +55,7 @@ pub fn is_stored(body: &[Stmt], element: &Expr) -> bool {
 }
 
 /// A copy of `body`, only to be looked at, with integer temporaries replaced by what they were computed from.
+/// The bounds of loops stay as they are.
 pub fn spelt_out(planner: &Planner, body: &[Stmt]) -> Vec<Stmt> {
     let mut copy = body.to_vec();
     spell_out(planner, &mut copy, BTreeMap::new());
@@ -84,8 +86,9 @@ fn spell_out(planner: &Planner, body: &mut [Stmt], mut known: BTreeMap<SymbolId,
             continue;
         }
         forget(&mut known);
+        let is_loop = stmt.as_loop().is_some();
         let (exprs, bodies) = stmt.parts_mut();
-        exprs.into_iter().for_each(|expr| expr.substitute(&known));
+        exprs.into_iter().filter(|_| !is_loop).for_each(|expr| expr.substitute(&known));
         bodies.into_iter().for_each(|inner| spell_out(planner, inner, known.clone()));
     }
 }
@@ -120,4 +123,20 @@ pub fn with_offset(expr: Expr, offset: i128) -> Expr {
 pub fn subscripts(element: &Expr) -> Vec<&Expr> {
     let path = element.access().map(|access| access.path).unwrap_or_default();
     path.into_iter().flat_map(|step| if let Step::Index(list) = step { list } else { &[] }).collect()
+}
+
+/// `a(k + 2)` is `a(k)` at an offset of 2. An element with several offsets is a track of its own.
+pub fn track_of(unit: &Unit, element: &Expr, index: &Expr) -> (Expr, i128) {
+    fn strip(unit: &Unit, expr: &mut Expr, index: &Expr, offsets: &mut Vec<i128>) {
+        match split_offset(unit, expr) {
+            (Some(base), offset) if base == index => {
+                offsets.push(offset);
+                *expr = index.clone();
+            }
+            _ => expr.operands_mut().into_iter().for_each(|operand| strip(unit, operand, index, offsets)),
+        }
+    }
+    let (mut track, mut offsets) = (element.clone(), Vec::new());
+    strip(unit, &mut track, index, &mut offsets);
+    offsets.into_iter().all_equal_value().map_or((element.clone(), 0), |offset| (track, offset))
 }

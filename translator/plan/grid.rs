@@ -30,6 +30,8 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, chain: &[&Loop], inner: &
         }
         _ => BlockShape::Rows,
     };
+    piece.is_scattered =
+        block != BlockShape::Crosswise && locality::is_scattered(planner.unit, &touches, chain[axes[0].start].index);
     let leading: Vec<&Loop> = axes.iter().map(|loops| chain[loops.start]).collect();
     piece.launch = Launch::Grid {
         trips: counts,

@@ -33,6 +33,12 @@ pub fn cost_where_unshared(unit: &Unit, touches: &[Touch], index: SymbolId, othe
     touches.iter().filter(|touch| touch.varies_with(other)).map(|touch| touch.cost(unit, index)).sum()
 }
 
+/// Whether most of the accesses that move with `index` leave gaps.
+pub fn is_scattered(unit: &Unit, touches: &[Touch], index: SymbolId) -> bool {
+    let costs: Vec<u64> = touches.iter().map(|touch| touch.cost(unit, index)).filter(|cost| *cost > 0).collect();
+    2 * costs.iter().filter(|cost| **cost > SCATTERED / 2).count() > costs.len()
+}
+
 /// Whether some access is contiguous along `y` and scattered along `x`.
 pub fn crosses(unit: &Unit, touches: &[Touch], x: SymbolId, y: SymbolId) -> bool {
     touches.iter().any(|touch| touch.cost(unit, y) == 1 && touch.cost(unit, x) >= SCATTERED)

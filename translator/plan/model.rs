@@ -330,6 +330,8 @@ pub struct Tiling {
     pub operands: Vec<Operand>,
     /// The scalars that each point keeps while the inner loop runs.
     pub held: Vec<SymbolId>,
+    /// The double to which the inner loop only adds the product of two operands, if that is all it does.
+    pub sum_of_products: Option<SymbolId>,
 }
 
 /// An element that all points of a column, or else of a row, read at each step of the inner loop.

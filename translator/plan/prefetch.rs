@@ -3,8 +3,8 @@
 //! Other threads hide the latency of memory only if there are many. A sweep along the columns of a grid, such as a
 //! tridiagonal solve, has few, and its stores and divisions keep the compiler from moving loads up.
 
-use super::elements::{self, split_offset, with_offset};
-use super::planner::{Planner, when};
+use super::elements::{self, track_of, with_offset};
+use super::planner::Planner;
 use super::split::Piece;
 use super::{Axis, Launch, nest, points, trips, uses};
 use crate::analysis::{Stride, Symbols, stride};
@@ -80,7 +80,9 @@ impl<'a> Sweep<'a> {
         // Otherwise the compiler unrolls the loop and issues its loads early. Division and library calls hold branches.
         let stalls =
             any_stmt(&body, &updates) || points::is_heavy(&body) || points::divides(&body, |ty| !ty.is_integer());
-        let is_plain = matches!(unit.symbols[counted.index].ty, Type::Int(_)) && is_fixed(&counted.limit);
+        let is_plain = matches!(unit.symbols[counted.index].ty, Type::Int(_))
+            && is_fixed(&counted.start)
+            && is_fixed(&counted.limit);
         if is_short(unit, counted)
             || !stalls
             || !is_plain
@@ -137,7 +139,8 @@ impl<'a> Sweep<'a> {
             return None;
         }
         // An iteration that calls the maths library lasts as long as a load.
-        let (name, ahead) = match points::is_heavy(&self.body) && tracks.len() <= MOST_NEXT {
+        let is_near = points::is_heavy(&self.body) && tracks.len() <= MOST_NEXT;
+        let (name, ahead) = match is_near {
             true => ("prefetch_next", 1),
             false => ("prefetch", (IN_FLIGHT / tracks.len()).clamp(1, FARTHEST) as i128),
         };
@@ -147,12 +150,13 @@ impl<'a> Sweep<'a> {
             track
         };
         let call = Expr::intrinsic(name, tracks.into_iter().map(later).collect(), Type::Void, place);
-        let last = trips::range_arguments(self.unit, self.counted).swap_remove(1);
-        let arguments = vec![index.clone(), Expr::int(distance, Type::INT, place), last];
-        Some(when(
-            Expr::intrinsic("looks_ahead", arguments, Type::Bool, place),
-            vec![Stmt::new(StmtKind::Call(call), place)],
-        ))
+        let ends = trips::range_arguments(self.unit, self.counted).into_iter().take(2);
+        let arguments = [index.clone(), Expr::int(distance, Type::INT, place)].into_iter().chain(ends).collect();
+        let condition = Expr::intrinsic("looks_ahead", arguments, Type::Bool, place);
+        let finish = is_near.then(|| Expr::intrinsic("finish_prefetches", Vec::new(), Type::Void, place));
+        let [then, otherwise] =
+            [Some(call), finish].map(|call| Vec::from_iter(call.map(|call| Stmt::new(StmtKind::Call(call), place))));
+        Some(Stmt::new(StmtKind::If { condition, then, otherwise }, place))
     }
 }
 
@@ -189,20 +193,4 @@ fn without_short_loops(unit: &Unit, body: &[Stmt]) -> Option<Vec<Stmt>> {
         }
     }
     Some(out)
-}
-
-/// `a(k + 2)` is `a(k)` at an offset of 2. An element with several offsets is a track of its own.
-fn track_of(unit: &Unit, element: &Expr, index: &Expr) -> (Expr, i128) {
-    fn strip(unit: &Unit, expr: &mut Expr, index: &Expr, offsets: &mut Vec<i128>) {
-        match split_offset(unit, expr) {
-            (Some(base), offset) if base == index => {
-                offsets.push(offset);
-                *expr = index.clone();
-            }
-            _ => expr.operands_mut().into_iter().for_each(|operand| strip(unit, operand, index, offsets)),
-        }
-    }
-    let (mut track, mut offsets) = (element.clone(), Vec::new());
-    strip(unit, &mut track, index, &mut offsets);
-    offsets.into_iter().all_equal_value().map_or((element.clone(), 0), |offset| (track, offset))
 }

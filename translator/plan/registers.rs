@@ -1,4 +1,5 @@
 //! Holds in variables the elements that a run of statements updates, loading them first and storing them last.
+//! In a sequential loop, an element that the next iteration needs stays in its variable.
 //!
 //! The C++ compiler cannot tell `a(i, k)` from `a(i, k + 1)` where the array's shape is known only at run time. So each
 //! load would wait for the store before it, and each value would come back from memory. The result equals the original
@@ -7,7 +8,7 @@
 use super::elements::{self, split_offset};
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, nest, uses};
+use super::{Launch, nest, trips, uses};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
@@ -18,18 +19,28 @@ const LEAST_LATE: usize = 3;
 const MOST_HELD: usize = 32;
 /// For a sequential loop in a thread.
 const MOST_HELD_IN_SWEEP: usize = 128;
+/// The compiler writes out a loop as short as this, and then sees its recurrences.
+const FEW_TRIPS: u64 = 16;
 
 /// An element, and the numbers of the statements that load and store it.
 struct Held {
     element: Expr,
     loads: Vec<usize>,
     stores: Vec<usize>,
+    /// The element that this one will be in the next iteration, if that is held too.
+    next: Option<Expr>,
+}
+
+impl Held {
+    fn needs_old_value(&self) -> bool {
+        self.loads.first().is_some_and(|load| self.stores.first().is_none_or(|store| load <= store))
+    }
 }
 
 /// The body of one loop, and what it should hold.
 pub struct Run {
-    id: LoopId,
-    spelt: Vec<Stmt>,
+    /// With its subscripts spelt out.
+    spelt: Loop,
     held: Vec<Held>,
 }
 
@@ -44,8 +55,8 @@ pub fn find(planner: &Planner, piece: &Piece) -> Vec<Run> {
     walk(&elements::spelt_out(planner, std::slice::from_ref(outer)), &mut |stmt| {
         let Some(counted) = stmt.as_loop().filter(|counted| is_straight(&counted.body)) else { return };
         let is_spread = nest::spread_loops(&piece.body, &piece.spread).iter().any(|(other, _)| other.id == counted.id);
-        let held = choose(planner, &counted.body, &updated, if is_spread { MOST_HELD } else { MOST_HELD_IN_SWEEP });
-        runs.extend((!held.is_empty()).then(|| Run { id: counted.id, spelt: counted.body.clone(), held }));
+        let held = choose(planner, counted, &updated, !is_spread);
+        runs.extend((!held.is_empty()).then(|| Run { spelt: counted.clone(), held }));
     });
     runs
 }
@@ -56,16 +67,23 @@ fn is_straight(body: &[Stmt]) -> bool {
     !any_stmt(body, &|stmt| !is_plain(stmt)) && called_in(body).is_empty()
 }
 
-fn choose(planner: &Planner, body: &[Stmt], updated: &Symbols, most: usize) -> Vec<Held> {
+fn choose(planner: &Planner, counted: &Loop, updated: &Symbols, is_sweep: bool) -> Vec<Held> {
+    let (body, most) = (&counted.body, if is_sweep { MOST_HELD_IN_SWEEP } else { MOST_HELD });
     let (mut held, mut late) = (Vec::new(), 0);
     let effects = planner.effects(body);
     let changing = &effects.values_written | &declared_in(body);
     for &array in updated.intersection(&effects.contents_written).filter(|array| !changing.contains(array)) {
-        let Some(found) = elements_of(planner, body, array, &changing, most - held.len()) else { continue };
+        let Some(mut found) = elements_of(planner, body, array, &changing, most - held.len()) else { continue };
         let first_store = found.iter().flat_map(|held| &held.stores).min().copied().unwrap_or(usize::MAX);
         let behind_stores = found.iter().filter(|held| held.loads.iter().any(|load| *load > first_store)).count();
-        if behind_stores > 0 && found.len() > 1 {
-            late += behind_stores;
+        if is_sweep {
+            link_iterations(planner, counted, &changing, &mut found);
+        }
+        let is_stored = |element: &Expr| found.iter().any(|held| held.element == *element && !held.stores.is_empty());
+        // Such a value would come back from memory before the next iteration could start.
+        let recurs = found.iter().any(|held| held.next.as_ref().is_some_and(is_stored));
+        if recurs || (behind_stores > 0 && found.len() > 1) {
+            late += if recurs { LEAST_LATE } else { behind_stores };
             held.extend(found);
         }
     }
@@ -92,7 +110,7 @@ fn elements_of(
                 return;
             }
             let at = found.iter().position(|held| held.element == *expr).unwrap_or_else(|| {
-                found.push(Held { element: expr.clone(), loads: Vec::new(), stores: Vec::new() });
+                found.push(Held { element: expr.clone(), loads: Vec::new(), stores: Vec::new(), next: None });
                 found.len() - 1
             });
             let is_target = target.is_some_and(|target| std::ptr::eq(target, expr));
@@ -110,13 +128,36 @@ fn elements_of(
                 && other.element != held.element
                 && !are_distinct(planner.unit, &other.element, &held.element)
         };
-        held.element.ty.is_scalar()
+        matches!(held.element.ty, Type::Int(_) | Type::Unsigned(_) | Type::Real(_) | Type::Complex(_))
             && held.element.access().is_some_and(|access| access.path.iter().all(|step| matches!(step, Step::Index(_))))
             && certain.contains(&&held.element)
             && elements::subscripts(&held.element).into_iter().all(is_fixed)
             && !found.iter().any(may_change_it)
     };
     (is_plain && found.len() <= most && found.iter().all(can_hold)).then_some(found)
+}
+
+fn link_iterations(planner: &Planner, counted: &Loop, changing: &Symbols, found: &mut [Held]) {
+    let unit = &*planner.unit;
+    let is_fixed = |bound: &Expr| {
+        planner.host_can_evaluate(bound) && bound.named().is_disjoint(changing) && !bound.mentions(counted.index)
+    };
+    let is_long = trips::constant(unit, counted).is_none_or(|count| count > FEW_TRIPS);
+    let is_plain =
+        is_fixed(&counted.start) && is_fixed(&counted.limit) && matches!(unit.symbols[counted.index].ty, Type::Int(_));
+    let Some(step) = counted.step.constant(unit).filter(|_| is_long && is_plain) else { return };
+    let index = unit.variable(counted.index, &counted.start.place);
+    let tracks = found.iter().map(|held| elements::track_of(unit, &held.element, &index)).collect_vec();
+    for (at, (track, offset)) in tracks.iter().enumerate() {
+        let follows = tracks.iter().position(|(other, later)| other == track && *later == offset + step);
+        let next = follows.map(|next| found[next].element.clone()).filter(|next| {
+            let spares_it = |held: &Held| {
+                held.stores.is_empty() || held.element == *next || are_distinct(unit, &held.element, next)
+            };
+            found[at].needs_old_value() && found.iter().all(spares_it)
+        });
+        found[at].next = next;
+    }
 }
 
 /// Whether the subscripts of two elements differ by constants only, and not all by zero.
@@ -130,30 +171,57 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, runs: Vec<Run>) {
     let arrays = runs.iter().flat_map(|run| &run.held).filter_map(|held| Some(held.element.access()?.symbol));
     piece.summary +=
         &format!(", holding {} in registers", arrays.unique().map(|array| planner.spelling(array)).join(", "));
-    for Run { id, spelt, held } in runs {
-        let (mut start, mut variables) = (Vec::new(), Vec::new());
-        for Held { element, loads, stores } in &held {
-            let symbol = planner.unit.temporary(name(planner.unit, element, &held), element.ty.clone(), &element.place);
-            let variable = planner.unit.variable(symbol, &element.place);
-            start.push(Stmt::new(StmtKind::Declare(symbol), &element.place));
-            if loads.first().is_some_and(|load| stores.first().is_none_or(|store| load <= store)) {
-                start.push(Stmt::assign(variable.clone(), element.clone()));
-            }
-            variables.push((element, variable));
-        }
-        let stored = held.iter().zip(&variables).filter(|(held, _)| !held.stores.is_empty());
-        let in_order = stored.sorted_by_key(|(held, _)| held.stores.last());
-        let end =
-            in_order.map(|(_, (element, variable))| Stmt::assign((*element).clone(), variable.clone())).collect_vec();
-        nest::edit_loop(&mut piece.body, id, &mut |stmt| {
-            let body = stmt.parts_mut().1.swap_remove(0);
-            replace_in(body, &spelt, &variables);
-            body.splice(0..0, start.clone());
-            body.extend(end.clone());
-            Default::default()
-        });
-    }
+    runs.iter().for_each(|run| hold(planner, &mut piece.body, run));
     drop_idle_subscripts(planner, &mut piece.body);
+}
+
+fn hold(planner: &mut Planner, body: &mut Vec<Stmt>, Run { spelt, held }: &Run) {
+    let (mut before, mut start, mut variables) = (Vec::new(), Vec::new(), Vec::new());
+    for one in held {
+        let Expr { ty, place, .. } = &one.element;
+        let symbol = planner.unit.temporary(name(planner.unit, &one.element, held), ty.clone(), place);
+        let (declaration, variable) =
+            (Stmt::new(StmtKind::Declare(symbol), place), planner.unit.variable(symbol, place));
+        if one.next.is_some() {
+            before.extend([declaration, Stmt::assign(variable.clone(), at_start(planner.unit, spelt, &one.element))]);
+        } else {
+            start.push(declaration);
+            start.extend(one.needs_old_value().then(|| Stmt::assign(variable.clone(), one.element.clone())));
+        }
+        variables.push((&one.element, variable));
+    }
+    let variable =
+        |element: &Expr| variables.iter().find(|(known, _)| *known == element).map(|(_, variable)| variable.clone());
+    let stored = held.iter().filter(|one| !one.stores.is_empty()).sorted_by_key(|one| one.stores.last());
+    let stores = stored.filter_map(|one| Some(Stmt::assign(one.element.clone(), variable(&one.element)?)));
+    // The hindmost first, so that each takes its neighbour's value before that moves on.
+    let ahead = |one: &&Held| {
+        std::iter::successors(Some(*one), |one| held.iter().find(|other| one.next.as_ref() == Some(&other.element)))
+            .count()
+    };
+    let carried = held.iter().sorted_by_key(|one| std::cmp::Reverse(ahead(one)));
+    let moves = carried.filter_map(|one| Some(Stmt::assign(variable(&one.element)?, variable(one.next.as_ref()?)?)));
+    let end = stores.chain(moves).collect_vec();
+    nest::edit_loop(body, spelt.id, &mut |stmt| {
+        let body = stmt.parts_mut().1.swap_remove(0);
+        replace_in(body, &spelt.body, &variables);
+        body.splice(0..0, start.clone());
+        body.extend(end.clone());
+        (before.clone(), Vec::new())
+    });
+}
+
+/// An element in the loop's first iteration, which is not loaded if there is none.
+fn at_start(unit: &Unit, counted: &Loop, element: &Expr) -> Expr {
+    let start = counted.start.clone().convert(&unit.symbols[counted.index].ty);
+    let first = trips::at_index(unit, element, counted.index, &start);
+    if trips::constant(unit, counted).is_some() {
+        return first;
+    }
+    let zero = Expr::int(0, Type::LONG, &element.place);
+    let condition = Box::new(Expr::binary(BinaryOp::Greater, trips::range_call(unit, "trips", counted), zero.clone()));
+    let kind = ExprKind::Select { condition, then: Box::new(first), otherwise: Box::new(zero.convert(&element.ty)) };
+    Expr { kind, ..element.clone() }
 }
 
 /// The integers that only the replaced subscripts used.
@@ -200,7 +268,14 @@ fn name(unit: &Unit, element: &Expr, all: &[Held]) -> String {
         .enumerate()
         .filter(|(d, own)| others.iter().any(|other| other.get(*d) != Some(own)));
     let word = |(_, subscript): (usize, &Expr)| {
-        let (base, offset) = split_offset(unit, subscript);
+        // In `(k - 1)*n + i`, it is the `k - 1` that tells.
+        let mut leaf = subscript;
+        while let (Some(base), 0) = split_offset(unit, leaf)
+            && let Some(first) = base.operands().first()
+        {
+            leaf = first;
+        }
+        let (base, offset) = split_offset(unit, leaf);
         let base = base.and_then(|base| base.unconverted().as_variable()).map(|index| &unit.symbols[index].name);
         match (base, offset) {
             (Some(base), 0) => base.clone(),

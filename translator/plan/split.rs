@@ -28,6 +28,8 @@ pub struct Piece {
     pub arrays_disjoint: bool,
     /// It could hold elements in registers, if that were so.
     pub gains_if_disjoint: bool,
+    /// Adjacent threads are far apart in most arrays, so each point already fills the cache with lines.
+    pub is_scattered: bool,
 }
 
 impl Piece {
@@ -45,6 +47,7 @@ impl Piece {
             team_arrays: Symbols::new(),
             arrays_disjoint: false,
             gains_if_disjoint: false,
+            is_scattered: false,
         }
     }
 }

@@ -73,6 +73,9 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
         nest::index_names(planner, &[loops[x], loops[y]]),
         staged.unique().join(" and ")
     );
+    if tiling.sum_of_products.is_some() {
+        piece.summary += ", on the matrix units if there are any";
+    }
     piece.least_blocks = (tiling.is_ragged && tiling.held.len() == 1).then_some(2);
     piece.launch = Launch::Tiles { trips: counts, tiling: Box::new(tiling) };
     Some((piece, pays))
@@ -244,7 +247,25 @@ fn tile_body(
     let fits = operands.len() <= MOST_OPERANDS
         && held.len() <= MOST_HELD
         && held.iter().all(|s| planner.unit.symbols[*s].ty.is_scalar());
-    (shares_both_ways && fits).then_some((Tiling { x, y, inner, is_ragged, grows, operands, held }, steps))
+    let sum_of_products = sum_of_products(body[position].as_loop()?, &operands).filter(|sum| held.contains(sum));
+    (shares_both_ways && fits)
+        .then_some((Tiling { x, y, inner, is_ragged, grows, operands, held, sum_of_products }, steps))
+}
+
+fn sum_of_products(inner: &Loop, operands: &[Operand]) -> Option<SymbolId> {
+    let StmtKind::Assign { target, value } =
+        &inner.body.iter().filter(|stmt| !is_comment(stmt)).exactly_one().ok()?.kind
+    else {
+        return None;
+    };
+    let [a, b] = operands else { return None };
+    let both_orders =
+        |op, a: &Expr, b: &Expr| [Expr::binary(op, a.clone(), b.clone()), Expr::binary(op, b.clone(), a.clone())];
+    let products = both_orders(BinaryOp::Multiply, &a.element, &b.element);
+    let is_it = products.iter().any(|product| both_orders(BinaryOp::Add, target, product).contains(value));
+    target
+        .as_variable()
+        .filter(|_| is_it && [target, &a.element, &b.element].iter().all(|part| part.ty == Type::Real(8)))
 }
 
 /// A point whose inner loop is empty must not touch the elements that the loop would.

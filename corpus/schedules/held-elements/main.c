@@ -21,6 +21,17 @@ static void banded_sweep(int on, int n, int (*a)[levels][n], int (*b)[levels][n]
   }
 }
 
+/* A recurrence over linear subscripts, forwards and back. Some columns have no steps. */
+static void recurrence(int on, int n, int (*rows)[levels][n], int (*others)[levels][n], int same) {
+  int *a = &rows[0][0][0], *b = &others[0][0][0];
+#pragma acc parallel loop if(on) present(a[0:size], b[0:size])
+  for (int i = 0; i < n; i++) {
+    const int top = i % 9 ? levels : same;
+    for (int k = 2; k < top; k++) a[k * n + i] = (a[(k - 1) * n + i] + 3 * a[(k - 2) * n + i] + b[k * n + i]) % 101;
+    for (int k = top - 3; k >= 0; k -= 2) b[k * n + i] -= b[(k + 2) * n + i] % 7 + a[k * n + i];
+  }
+}
+
 /* `same` is 1, so two of these elements are one. */
 static void equal_subscripts(int on, int n, int (*a)[levels][n], int (*b)[levels][n], int same) {
 #pragma acc parallel loop if(on) present(a[0:3], b[0:3])
@@ -34,9 +45,9 @@ static void equal_subscripts(int on, int n, int (*a)[levels][n], int (*b)[levels
 }
 
 int main(void) {
-  void (*const nests[])(int, int n, int (*)[levels][n], int (*)[levels][n], int) = {banded_sweep, equal_subscripts};
+  void (*const nests[])(int, int n, int (*)[levels][n], int (*)[levels][n], int) = {banded_sweep, recurrence, equal_subscripts};
   static int data[2][2 * size];
-  for (int trial = 0; trial < 4; trial++) {
+  for (int trial = 0; trial < 6; trial++) {
     const int overlap = trial % 2;
     for (int on = 0; on < 2; on++) {
       int *all = data[on];

@@ -6,13 +6,13 @@
 enum { size = 1 << 21, bodies = 66001, side = 1031, order = 371 };
 
 struct body {
-  float position, mass, force;
+  double position, mass, force;
 };
 
-static void pairs(int on, const float *in, float *out) {
+static void pairs(int on, const double *in, double *out) {
 #pragma acc parallel loop if(on) copyin(in[0:size]) copy(out[0:size])
   for (int i = 0; i < bodies; i++) {
-    const float own = in[i];
+    const double own = in[i];
     out[i] = 1;
     for (int j = 270; j > 0; j--) {
       if (j == i) continue;
@@ -23,17 +23,17 @@ static void pairs(int on, const float *in, float *out) {
   }
 }
 
-static void pairs_of_records(int on, const float *in, float *out) {
+static void pairs_of_records(int on, const double *in, double *out) {
   struct body *all = malloc(700 * sizeof *all);
   int pulled = 0;
   for (int i = 0; i < 700; i++) all[i] = (struct body){in[i], in[i + 9], 0};
 #pragma acc parallel loop if(on) copy(all[0:700]) reduction(+:pulled)
   for (int i = 0; i < 700; i++) {
-    float force = 0;
+    double force = 0;
 #pragma acc loop seq
     for (int j = 0; j < 700; j++) {
       if (i != j) {
-        const float distance = all[j].position - all[i].position;
+        const double distance = all[j].position - all[i].position;
         if (distance > 0) force += distance * all[j].mass;
       }
     }
@@ -44,15 +44,15 @@ static void pairs_of_records(int on, const float *in, float *out) {
   free(all);
 }
 
-static void convolution(int on, const float *in, float *out) {
+static void convolution(int on, const double *in, double *out) {
   int radius = 1 + (in[0] < 100), bright = 0;
 #pragma acc parallel loop collapse(2) if(on) copyin(in[0:size]) copy(out[0:size]) reduction(+:bright)
   for (int r = 0; r < side; r++) {
     for (int c = 0; c < side; c++) {
-      float sum = r % 5;
+      double sum = r % 5;
       for (int y = -radius; y <= radius; y++) {
         const int row = r + y;
-        float of_row = 0;
+        double of_row = 0;
         for (int x = -radius; x < 1; x++) {
           if (row < 0 || row >= side || c + x < 0) continue;
           of_row += in[row * side + c + x] * in[(y + radius) * 5 + x + radius];
@@ -67,30 +67,30 @@ static void convolution(int on, const float *in, float *out) {
   out[size - 1] = bright;
 }
 
-static void filter(int on, const float *in, float *out) {
+static void filter(int on, const double *in, double *out) {
   int taps = 4 + (in[0] < 100);
 #pragma acc parallel loop if(on) copyin(in[0:size]) copy(out[0:size])
   for (long i = 7; i < (1 << 20) + 77; i++) {
-    float sum = 0;
+    double sum = 0;
     for (int k = 0; k < taps; k++) sum += in[k] * in[i - k];
     out[i] = sum;
   }
 }
 
 /* The lower triangle is packed, and ends where its data on the device does. */
-static void packed_triangle(int on, const float *in, float *out) {
-  const float *full = in + 100000;
+static void packed_triangle(int on, const double *in, double *out) {
+  const double *full = in + 100000;
 #pragma acc parallel loop collapse(2) if(on) copyin(in[0:order * (order + 1) / 2], full[0:order * order]) copy(out[0:size])
   for (int i = 0; i < order; i++) {
     for (int j = 0; j < order; j++) {
-      float sum = 0;
+      double sum = 0;
       for (int k = 0; k <= i; k++) sum += in[i * (i + 1) / 2 + k] * full[k * order + j];
       out[i * order + j] = sum;
     }
   }
 }
 
-static void two_triangles(int on, const float *in, float *out) {
+static void two_triangles(int on, const double *in, double *out) {
 #pragma acc parallel loop collapse(2) if(on) copyin(in[0:size]) copy(out[0:size])
   for (int i = 0; i < order; i++) {
     for (int j = 0; j < order; j++) {
@@ -101,8 +101,8 @@ static void two_triangles(int on, const float *in, float *out) {
 }
 
 int main(void) {
-  void (*const nests[])(int, const float *, float *) = {pairs, pairs_of_records, convolution, filter, packed_triangle, two_triangles};
-  float *in = malloc(size * sizeof *in), *results[2] = {malloc(size * sizeof *in), malloc(size * sizeof *in)};
+  void (*const nests[])(int, const double *, double *) = {pairs, pairs_of_records, convolution, filter, packed_triangle, two_triangles};
+  double *in = malloc(size * sizeof *in), *results[2] = {malloc(size * sizeof *in), malloc(size * sizeof *in)};
   for (int i = 0; i < size; i++) in[i] = i * 7 % 13 - 5;
   for (unsigned nest = 0; nest < sizeof nests / sizeof *nests; nest++) {
     for (int on = 0; on < 2; on++) {

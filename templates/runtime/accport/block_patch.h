@@ -29,7 +29,7 @@ class Operand {
     const unsigned long used = OfColumns ? patch.columns : patch.rows;
     ACCPORT_UNROLL
     for (int k = 0; k < share; k++) {
-      const bool wanted = (used >> line(k) & 1) && steps.has(OfColumns, line(k), first + slot(k));
+      const bool wanted = (used >> line(k) & 1) & steps.has(OfColumns, line(k), first + slot(k));
       fetched_[k] = wanted ? load_(steps.at(first + slot(k)), points.at(line(k))) : T(0);
     }
   }
@@ -60,6 +60,31 @@ class Operand {
 
 namespace detail {
 
+// The columns and rows of a thread's points. Each 32 threads cover 8 x 4 of the block in squares of
+// 2 x 2: shared memory serves a wide load twice as fast where neighbours read the same address.
+template <class T>
+struct PointLayout {
+  // A thread's points lie in runs of 16 bytes, which it loads at once.
+  ACCPORT_DEVICE static int line(int thread, int point) {
+    constexpr int run = sizeof(T) <= 4 ? 4 : sizeof(T) == 8 ? 2 : 1;
+    return (point / run * patch_threads + thread) * run + point % run;
+  }
+  ACCPORT_DEVICE static int column(int point) {
+    const int thread = thread_in_block();
+    return line(thread % 2 + thread / 4 % 4 * 2 + thread / 32 % 2 * 8, point);
+  }
+  ACCPORT_DEVICE static int row(int point) {
+    const int thread = thread_in_block();
+    return line(thread / 2 % 2 + thread / 16 % 2 * 2 + thread / 64 * 4, point);
+  }
+};
+
+// Whether the body of an inner loop can do all of a slice's steps at once.
+template <class Statements, class = void>
+constexpr bool takes_slices = false;
+template <class Statements>
+constexpr bool takes_slices<Statements, decltype(std::declval<Statements>().take_slice())> = true;
+
 // An inner loop with the same steps for all points.
 struct CommonSteps : Range {
   ACCPORT_DEVICE bool has(bool, int, long trip) const { return trip < count; }
@@ -75,7 +100,8 @@ struct OwnSteps : Range {
   const long (*lines)[patch_side][2];  // what each row, and each column, needs
 
   ACCPORT_DEVICE bool has(bool of_columns, int line, long trip) const {
-    return first + trip >= lines[of_columns][line][0] && first + trip < lines[of_columns][line][1];
+    const long step = first + trip, *needed = lines[of_columns][line];
+    return (step >= needed[0]) & (step < needed[1]);
   }
   ACCPORT_DEVICE bool are_for_all(long from, long end) const {
     return first + from >= common.first && first + end <= common.end;
@@ -153,10 +179,15 @@ struct Patch {
       // The next slice is on its way while this one is used.
       (operands.fetch(*this, steps, first + slice), ...);
       if (steps.are_for_all(first, first + slice)) {
-        ACCPORT_UNROLL
-        for (int slot = 0; slot < slice; slot++) each_point(steps.at(first + slot), slot, body);
+        if constexpr (detail::takes_slices<Statements>) {
+          body.take_slice();
+        } else {
+          ACCPORT_UNROLL
+          for (int slot = 0; slot < slice; slot++) each_point(steps.at(first + slot), slot, body);
+        }
       } else {
         const int slots = accport::min(steps.count - first, long(slice));
+        ACCPORT_NO_UNROLL
         for (int slot = 0; slot < slots; slot++) each_point(steps.at(first + slot), slot, if_own);
       }
     }
@@ -204,23 +235,13 @@ struct Patch {
             needed};
   }
 
-  // A thread's points lie in runs of 16 bytes, which it loads at once.
-  ACCPORT_DEVICE static int line(int thread, int point) {
-    constexpr int run = sizeof(T) <= 4 ? 4 : sizeof(T) == 8 ? 2 : 1;
-    return (point / run * detail::patch_threads + thread) * run + point % run;
-  }
-
   template <class Visit>
   ACCPORT_DEVICE void each_point(long step, int slot, Visit visit) const {
-    // Each 32 threads cover 8 x 4 of the block in squares of 2 x 2: shared memory serves a wide
-    // load twice as fast where neighbouring threads read the same address.
-    const int thread = detail::thread_in_block();
-    const int x = thread % 2 + thread / 4 % 4 * 2 + thread / 32 % 2 * 8;
-    const int y = thread / 2 % 2 + thread / 16 % 2 * 2 + thread / 64 * 4;
+    using namespace detail;
     ACCPORT_UNROLL
-    for (int number = 0; number < detail::patch_points * detail::patch_points; number++) {
-      const int column = line(x, number % detail::patch_points),
-                row = line(y, number / detail::patch_points);
+    for (int number = 0; number < patch_points * patch_points; number++) {
+      const int column = PointLayout<T>::column(number % patch_points);
+      const int row = PointLayout<T>::row(number / patch_points);
       visit(Point{xs.at(column), ys.at(row), step, number, column, row, slot});
     }
   }

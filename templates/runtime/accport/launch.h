@@ -33,6 +33,9 @@ struct ArrayReductionRequest {
   T* copies;
 };
 
+template <class T>
+constexpr bool is_writable = std::is_pointer_v<T> && !std::is_const_v<std::remove_pointer_t<T>>;
+
 // Each kind of argument may state its needs, become a kernel parameter, and finish afterwards.
 template <class T>
 void add_needs(Needs&, const T&) {}
@@ -174,6 +177,7 @@ void Directive::launch(void (*kernel)(Parameters...), const Launch& launch,
   static_assert(sizeof...(Parameters) == sizeof...(Arguments), "wrong number of kernel arguments");
   detail::Needs needs;
   needs.is_multicore = multicore;
+  needs.stores = (detail::is_writable<Parameters> || ...);
   (detail::add_needs(needs, arguments), ...);
   detail::Submission submission(*construct_, reinterpret_cast<const void*>(kernel), launch, needs);
   detail::submit(submission, kernel, detail::resolve(submission, arguments)...);

@@ -47,7 +47,7 @@ constexpr long most_shared_bytes = 44 << 10;
 struct Needs {
   long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0;
   int reductions = 0;
-  bool is_multicore = false, asks_for_cache = false;
+  bool is_multicore = false, asks_for_cache = false, stores = false;
 };
 
 struct Geometry {
@@ -89,9 +89,9 @@ struct Launch {
     return *this;
   }
 
-  // Some array is stride-1 along y, as in a transpose.
+  // Some array is stride-1 along y, as in a transpose. Short rows waste sectors unless aligned.
   Launch& crosswise() {
-    widest_row = 16;
+    if (trips[0] % 8 == 0 || trips[0] < block_threads) widest_row = 16;
     return *this;
   }
 

@@ -9,15 +9,19 @@ namespace accport {
 namespace detail {
 
 #if defined(ACCPORT_CUDA) && defined(ACCPORT_GPU_CODE)
+// Only the test keeps this alive. Were it volatile, no value could stay in a register across it.
 ACCPORT_DEVICE void fetch_far(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+  int zero;
+  asm("prefetch.global.L2 [%1]; mov.s32 %0, 0;" : "=r"(zero) : "l"(address));
+  if (zero) __trap();
 }
 #else
 ACCPORT_DEVICE void fetch_far(const void*) {}
 #endif
 
 #if defined(ACCPORT_CUDA) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-// The prefetch instruction stops at the second-level cache. A copy that nobody reads fills the first.
+// The prefetch instruction stops at the second-level cache. A copy that nobody reads fills the
+// first.
 template <int Count>
 ACCPORT_DEVICE void fetch_near(const void* address, int number) {
   __shared__ int unread[Count][block_threads];
@@ -37,13 +41,12 @@ ACCPORT_DEVICE void finish_fetches() {}
 }  // namespace detail
 
 // Whether the loop will reach `index + distance`, and the kernel has too few threads to hide the
-// latency of memory. Every iteration must ask, so that no copy outlasts its block.
-ACCPORT_DEVICE bool looks_ahead(long index, long distance, long last) {
-  constexpr long few_threads = 1 << 16;
-  if (multicore || detail::threads_in_grid() > few_threads) return false;
+// latency of memory, but too many elements for them to be in the cache already.
+ACCPORT_DEVICE bool looks_ahead(long index, long distance, long first, long last) {
+  constexpr long few_threads = 1 << 16, many_elements = 1 << 20;
+  const long threads = detail::threads_in_grid(), length = distance > 0 ? last - first : first - last;
   const bool is_reached = distance > 0 ? index + distance <= last : index + distance >= last;
-  if (!is_reached) detail::finish_fetches();
-  return is_reached;
+  return !multicore & (threads <= few_threads) & (threads * length >= many_elements) & is_reached;
 }
 
 template <class... Elements>
@@ -58,5 +61,8 @@ ACCPORT_DEVICE void prefetch_next(const Elements&... elements) {
   detail::finish_fetches();
   (detail::fetch_near<sizeof...(Elements)>(&elements, number++), ...);
 }
+
+// Follows the last prefetch_next(), which must not outlast its block.
+ACCPORT_DEVICE void finish_prefetches() { detail::finish_fetches(); }
 
 }  // namespace accport

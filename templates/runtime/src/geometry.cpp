@@ -190,7 +190,8 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
       // Rows that run at about the same time share their neighbours in the cache, so a nest takes
       // several rounds of blocks.
       const long resident = device.resident_blocks(kernel, threads);
-      const long rounds = !has_storage && is_grid && sizes.grid[1] > 1 ? 16 : 1;
+      const long rounds =
+          !has_storage && is_grid && sizes.grid[1] > 1 ? (needs.stores ? 48 : 8) : 1;
       // Each block would hold its processor while it finds out whether it is the last.
       geometry.defers_totals = needs.reductions && rounds > 1 &&
                                double(sizes.grid[0]) * sizes.grid[1] * sizes.grid[2] > 4 * resident;

@@ -64,7 +64,7 @@ impl Target {
             flags.extend(["-DACCPORT_MULTICORE", "-O3"]);
         }
         if tuning.no_fma {
-            flags.push(if is_cuda { "-fmad=false" } else { "-ffp-contract=off" });
+            flags.extend(if is_cuda { &["-fmad=false", "-DACCPORT_NO_FMA"][..] } else { &["-ffp-contract=off"] });
         }
         if tuning.line_info {
             flags.extend(if is_cuda { vec!["-lineinfo", "-g"] } else { vec!["-g"] });
