@@ -11,9 +11,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("tiling", "shared-inner-loops", "two_triangles_2: j and i in tiles"),
     ("points", "shared-inner-loops", "convolution_1: c across threads, r across blocks, 4 points a thread that share"),
     ("points", "shared-inner-loops", "filter_2: i across threads, 4 points a thread that share"),
-    ("fusion", "fused-regions", "fused with the nest at line 13"),
-    ("fusion", "fused-regions", "fused with the nest at line 69"),
-    ("fusion", "fused-pointers", "fused with the nest at line 9"),
+    ("fusion", "fused-regions", "part of the region at line"),
+    ("fusion", "fused-pointers", "fused with the nest"),
     ("registers", "held-elements", "banded_sweep_2: i across threads, holding a in registers"),
     ("registers", "held-elements", "recurrence_2: i across threads, holding a, b in registers"),
     ("tiling", "tiled-products", "staged in shared memory, on the matrix units"),
@@ -33,6 +32,12 @@ fn each_applies_and_can_be_turned_off() {
         assert!(explain(program, "").contains(remark), "{program} lacks: {remark}");
         assert!(!explain(program, &format!("--without {name}")).contains(remark), "{name} stays on in {program}");
     }
+}
+
+#[test]
+fn only_regions_that_pass_values_within_a_point_are_fused() {
+    assert_eq!(explain("fused-regions", "").matches("fused with the nest").count(), 3);
+    assert_eq!(explain("fused-pointers", "").matches("fused with the nest").count(), 1);
 }
 
 #[test]

@@ -20,16 +20,20 @@ pub fn join(
 ) -> Option<Joined> {
     let (ours, theirs) = (plain_region(first.0)?, plain_region(second.0).filter(|region| region.follows_region)?);
     let (early, late) = (facts.effects(unit, &ours.body), facts.effects(unit, &theirs.body));
+    // The host evaluates the clauses, which might name a result of the first region.
+    let needs_result = |symbol: &SymbolId| {
+        first.1.variables.get(symbol).is_some_and(|variable| variable.live_out)
+            && is_in_clauses(unit, second.0, *symbol)
+    };
     let agrees = ours.kind == theirs.kind
-&& [first.1, second.1].into_iter().all(needs_no_repair)
+        && [first.1, second.1].into_iter().all(needs_no_repair)
         && first.0.queue == second.0.queue
         && first.0.default == second.0.default
         && second.0.waits.is_empty()
         && first.0.site.after.is_empty()
         && second.0.site.before.is_empty()
         && early.values_written.is_disjoint(&late.values_exposed)
-        // The host evaluates the clauses, which might name a result of the first region.
-        && first.1.variables.iter().all(|(symbol, variable)| !variable.live_out || !early.values_written.contains(symbol) || !is_in_clauses(unit, second.0, *symbol));
+        && !early.values_written.iter().any(needs_result);
     if !agrees {
         return None;
     }

@@ -172,7 +172,11 @@ pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
             plan.unit.procedures[number].constructs[position] = whole.construct.clone();
             Job { construct: &whole.construct, region_facts: Some(&whole.facts), joined, ..job }
                 .run(&mut plan, &mut progress);
-            constructs.nth(joined - 1);
+            for (position, absorbed) in constructs.by_ref().take(joined) {
+                let (place, text) =
+                    (absorbed.place.clone(), format!("part of the region at line {}", construct.place.line));
+                plan.remarks.push(Remark { construct: (number, position), place, topic: Topic::Kernel, text });
+            }
         }
     }
     let called = plan.kernels().flat_map(|kernel| called_in(&kernel.body)).collect();
