@@ -1,13 +1,13 @@
 //! The part of an array of unknown size that a region touches.
 //!
 //! The first and last elements of the result are both really touched, so copying it cannot fault where the
-//! program does not. Where that cannot be had, there is no result.
+//! program does not. Failing that, they are touched unless the data say otherwise, as in `if (x[i] > 0) y[i] = 0`.
 
 use super::atoms::Function;
 use super::liveness::Liveness;
 use super::polynomial::{Atom, Polynomial};
 use super::solver::{self, Constraint, Relation};
-use super::trace::{Object, Part, Trace};
+use super::trace::{Guard, Object, Part, Trace};
 use crate::ir::{BinaryOp, Expr, ExprKind, Language, Layout, Place, Span, Type};
 use itertools::Itertools;
 use std::collections::BTreeSet;
@@ -27,6 +27,8 @@ const MOST_REACHES: usize = 8;
 struct Builder<'t, 'a> {
     trace: &'t Trace<'a>,
     place: &'t Place,
+    /// Whether a branch that depends only on data is taken to go either way.
+    ignores_data: bool,
 }
 
 /// Whether the type does not tell how many elements there are.
@@ -36,6 +38,15 @@ pub fn is_open(ty: &Type) -> bool {
 }
 
 pub fn touched(liveness: &Liveness, object: Object, place: &Place) -> Option<Span> {
+    let (trace, symbol) = (liveness.trace, &liveness.trace.unit.symbols[object.symbol]);
+    let span = |ignores_data| span_of(liveness, object, Builder { trace, place, ignores_data });
+    // A loop that the data may end early, as at the end of a string, need not have a true limit.
+    let has_true_limits = || trace.scopes.iter().all(|scope| scope.counted.is_none() || scope.early_exit.is_none());
+    let has_no_size = is_open(&symbol.ty) || symbol.has_nominal_bound();
+    span(false).or_else(|| (has_no_size && has_true_limits()).then(|| span(true))?)
+}
+
+fn span_of(liveness: &Liveness, object: Object, builder: Builder) -> Option<Span> {
     let trace = liveness.trace;
     if liveness.is_hidden(object) && trace.escaped.variables.contains(&object.symbol) {
         return None;
@@ -49,7 +60,6 @@ pub fn touched(liveness: &Liveness, object: Object, place: &Place) -> Option<Spa
         let Part::At(subscript) = reference.location.path.get(slowest)? else { return None };
         uses.insert((subscript, reference.guard));
     }
-    let builder = Builder { trace, place };
     let (mut reaches, mut doubtful) = (Vec::<Reach>::new(), Vec::new());
     for (subscript, guard) in join_arms(trace, uses) {
         match builder.reach(subscript, guard) {
@@ -114,7 +124,9 @@ fn add(reaches: &mut Vec<Reach>, new: Reach) {
 impl Builder<'_, '_> {
     fn reach(&self, subscript: &Polynomial, guard: usize) -> Option<Reach> {
         let atoms = &self.trace.atoms;
-        let mut system = self.trace.conditions(guard, 0).cloned().collect_vec();
+        let guards = self.trace.guards_around(guard).map(|guard| &self.trace.guards[guard]);
+        let counted = guards.flat_map(|guard| guard.constraints.iter().filter(|it| !self.is_ignored(guard, it)));
+        let mut system = counted.cloned().collect_vec();
         let mut ends = [subscript.clone(), subscript.clone()];
         let mut inexact = None;
         let moving = system.iter().map(|c| &c.value).chain([subscript]).flat_map(Polynomial::atoms);
@@ -184,6 +196,28 @@ impl Builder<'_, '_> {
             _ => self.expr(&ends[end]),
         };
         Some(Reach { ends: [end(0)?, end(1)?], conditions, exact: inexact.is_none().then_some(ends) })
+    }
+
+    fn is_ignored(&self, guard: &Guard, condition: &Constraint) -> bool {
+        self.ignores_data
+            && guard.branch.is_some()
+            && self.expr(&condition.value).is_none()
+            && self.is_data(&condition.value)
+    }
+
+    /// Whether a value depends on loop indices only through the elements that it reads.
+    fn is_data(&self, value: &Polynomial) -> bool {
+        let (mut waiting, mut seen) = (Vec::from_iter(value.atoms()), BTreeSet::new());
+        while let Some(atom) = waiting.pop() {
+            let meaning = &self.trace.atoms[atom];
+            match meaning.function {
+                Function::Index => return false,
+                Function::Load(_) => {}
+                _ if seen.insert(atom) => waiting.extend(meaning.operands.iter().flat_map(Polynomial::atoms)),
+                _ => {}
+            }
+        }
+        true
     }
 
     /// From the least to the greatest subscript of the references that are made; empty if none is.

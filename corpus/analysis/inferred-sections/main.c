@@ -27,6 +27,13 @@ static void add_every_third(int n, const int *in, int *out)
     for (int i = 0; i < n; i += 3) out[i] = in[i] + 1;
 }
 
+static void keep_odd(int n, double share, const int *in, int *out)
+{
+#pragma acc kernels
+    for (int i = 0; i < n; i++)
+        if (share > 0.5 && i > 0 && in[i] % 2) out[i - 1] = -in[i];
+}
+
 int main(void)
 {
     enum { N = 40, M = 13, ALL = N * M };
@@ -48,6 +55,8 @@ int main(void)
     add_every_third(ALL, a, b);
     for (int k = 0; k < ALL; k++)
         if (b[k] != (k % 3 ? 2 * k - 1 : k / 3 + 1)) return 4;
+    keep_odd(ALL, 1, a, b);
+    if (b[0] != -1 || b[1] != 1 || b[ALL - 4] != -a[ALL - 3]) return 5;
     free(a);
     free(b);
     puts("ok");
