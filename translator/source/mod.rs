@@ -213,11 +213,6 @@ impl Source {
             .expect("the text is well formed")
     }
 
-    /// The stretches of the clean text that come from system headers, in order.
-    pub fn system_ranges(&self) -> &[Range<usize>] {
-        &self.map.system
-    }
-
     /// Whether this byte of the clean text comes from a system header.
     pub fn is_system(&self, offset: usize) -> bool {
         let next = self.map.system.partition_point(|range| range.end <= offset);

@@ -162,12 +162,6 @@ impl Name {
         matches!(self, Name::Compute(_) | Name::Data | Name::HostData)
     }
 
-    /// Whether it is a statement of host code by itself.
-    pub fn is_executable(self) -> bool {
-        use Name::*;
-        matches!(self, EnterData | ExitData | Update | Wait | Init | Shutdown | Set)
-    }
-
     pub fn spelling(self) -> &'static str {
         match self {
             Name::Compute(RegionKind::Parallel) => "parallel",
