@@ -91,3 +91,16 @@ fn a_file_that_accport_did_not_write_is_not_replaced() {
     folder.run("accport translate sum.c -o out").exits(1).says("--force");
     assert_eq!(folder.run("cat out/Makefile").stdout, "mine");
 }
+
+#[test]
+fn the_tree_grows_only_for_the_includes_of_its_own_files() {
+    let folder = Folder::with(&[
+        ("top/src/sum.c", &format!("#include <own.h>\n#include <library.h>\n{SUM_C}")),
+        ("top/src/include/own.h", "#include \"../../above.h\"\n"),
+        ("top/above.h", ""),
+        ("system/library.h", "#include \"detail.h\"\n"),
+        ("system/detail.h", ""),
+    ]);
+    let run = folder.run("accport translate top/src -Itop/src/include -Isystem -o out >&2; ls out/{above.h,src/sum.c}");
+    run.exits(0);
+}

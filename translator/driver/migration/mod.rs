@@ -9,6 +9,7 @@ use super::build::target::Target;
 use super::failure::{AtPath, Result};
 use super::options::{Generation, Sources};
 use super::pipeline::{Outcome, Pipeline};
+use super::project::scan::Include;
 use super::project::{File, Project, Reach};
 use super::system::files;
 use super::{report, runtime_source};
@@ -125,6 +126,18 @@ pub struct Migration {
     pub files: BTreeMap<PathBuf, Content>,
 }
 
+/// The tree grows upwards until it holds what its own files include by a relative path.
+fn root_of(paths: &[PathBuf], includes: &[&Include]) -> PathBuf {
+    let folders = paths.iter().map(|path| files::absolute(if path.is_dir() { path } else { files::folder_of(path) }));
+    let mut root = folders.reduce(|a, b| files::common_ancestor(&a, &b).to_owned()).unwrap_or_default();
+    let pairs = includes.iter().filter_map(|include| Some([include.beside.as_ref()?, &include.path]));
+    let pairs = pairs.unique().map(|pair| pair.map(|path| files::absolute(path))).collect_vec();
+    while let Some([_, outside]) = pairs.iter().find(|[by, path]| by.starts_with(&root) && !path.starts_with(&root)) {
+        root = files::common_ancestor(&root, outside).to_owned();
+    }
+    root
+}
+
 impl Migration {
     /// Sources in the folder `output` are passed over.
     pub fn new(
@@ -147,15 +160,8 @@ impl Migration {
         let progress = report::progress(project.files.len(), "translating");
         let entries = pipeline.run_all(&progress, |file, outcome| Entry::new(file, outcome, target, wants_reviews))?;
 
-        // The tree grows upwards until it holds what its files include by a relative path.
         let includes = project.files.iter().flat_map(|file| &file.summary.includes).collect_vec();
-        let beside = includes.iter().filter(|include| include.is_beside).map(|include| &include.path);
-        let folders = sources
-            .paths
-            .iter()
-            .chain(beside)
-            .map(|path| files::absolute(if path.is_dir() { path } else { files::folder_of(path) }));
-        let root = folders.reduce(|a, b| files::common_ancestor(&a, &b).to_owned()).unwrap_or_default();
+        let root = root_of(&sources.paths, &includes);
         let mut migration = Migration { root, target, entries, foreign, files: BTreeMap::new() };
 
         let is_product = |path: &&PathBuf| {

@@ -31,8 +31,8 @@ pub struct Summary {
 #[derive(Clone, Debug)]
 pub struct Include {
     pub path: PathBuf,
-    /// Reached from the source by relative paths alone, and not through a flag.
-    pub is_beside: bool,
+    /// The including file, if this one is found from its folder and not through a flag.
+    pub beside: Option<PathBuf>,
 }
 
 pub fn scan(input: &Input) -> Summary {
@@ -49,24 +49,25 @@ pub fn scan(input: &Input) -> Summary {
         .iter()
         .filter_map(|flag| flag.value.as_ref())
         .any(|value| value.contains("_Pragma") || value.contains('$'));
-    let mut pending = vec![(input.path.clone(), true)];
+    let mut pending = vec![input.path.clone()];
     let mut seen = HashSet::from([files::absolute(&input.path)]);
     let mut wanted: Vec<_> =
         input.paths_of(&["-include", "-imacros"]).into_iter().map(|name| (PathBuf::from("."), name)).collect();
-    while let Some((path, is_beside)) = pending.pop() {
+    while let Some(including) = pending.pop() {
         // Loading the file reports why it cannot be read.
-        let bytes = files::read_source(&path).inspect_err(|_| summary.may_have_directives = true).unwrap_or_default();
+        let bytes =
+            files::read_source(&including).inspect_err(|_| summary.may_have_directives = true).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let names = summary.add(text.trim_start_matches('\u{feff}'), input.form(), path == input.path);
-        wanted.extend(names.into_iter().map(|name| (files::folder_of(&path).to_owned(), name)));
+        let names = summary.add(text.trim_start_matches('\u{feff}'), input.form(), including == input.path);
+        wanted.extend(names.into_iter().map(|name| (files::folder_of(&including).to_owned(), name)));
         for (beside, name) in wanted.drain(..) {
             // A name may be found in several folders; which one counts depends on how it is quoted.
             for (position, folder) in [&beside].into_iter().chain(&folders).enumerate() {
                 let path = folder.join(&name);
                 if path.is_file() && seen.insert(files::absolute(&path)) {
-                    let is_beside = is_beside && position == 0 && name.is_relative();
-                    summary.includes.push(Include { path: path.clone(), is_beside });
-                    pending.push((path, is_beside));
+                    let beside = (position == 0 && name.is_relative()).then(|| including.clone());
+                    summary.includes.push(Include { path: path.clone(), beside });
+                    pending.push(path);
                 }
             }
         }
