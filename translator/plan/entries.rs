@@ -89,12 +89,7 @@ pub fn work(unit: &Unit, construct: &Construct, launcher: Option<Launcher>, argu
     })
 }
 
-fn registrations(
-    unit: &Unit,
-    construct: &Construct,
-    with_bounds: bool,
-    arguments: &mut Arguments,
-) -> Vec<Registration> {
+fn registrations(unit: &Unit, construct: &Construct, is_begun: bool, arguments: &mut Arguments) -> Vec<Registration> {
     let register = |item: &DataItem| {
         let symbol = item.symbol.map(|symbol| &unit.symbols[symbol]);
         let key = match symbol.map(|symbol| &symbol.storage) {
@@ -102,12 +97,16 @@ fn registrations(
             _ => format!("{}:{}", item.place.file.display(), item.text),
         };
         let data = arguments.item(unit, item);
-        let lower = symbol.filter(|symbol| with_bounds && symbol.ty.as_array().is_some()).map(|symbol| {
+        let lower = symbol.filter(|symbol| is_begun && symbol.ty.as_array().is_some()).map(|symbol| {
             arguments.add(&format!("{}_lower", symbol.name), Passing::LowerBounds(item.host.text.clone()), None)
         });
         Registration { key, data, lower }
     };
-    construct.data.iter().map(register).collect()
+    // Nothing looks up a procedure's own variable, and its copy must not become permanent: a caller may delete it.
+    let is_own = |item: &&DataItem| {
+        is_begun && item.symbol.is_some_and(|symbol| !matches!(unit.symbols[symbol].storage, Storage::Global { .. }))
+    };
+    construct.data.iter().filter(|item| !is_own(item)).map(register).collect()
 }
 
 pub fn entry(
