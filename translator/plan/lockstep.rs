@@ -28,10 +28,12 @@ pub fn keep(planner: &mut Planner, piece: &mut Piece, innermost: LoopId) {
         accumulators,
         gotos,
         told: Symbols::new(),
+        out_of_scope: Symbols::new(),
         all: Traffic::default(),
     };
     nest::edit_loop(&mut piece.body, innermost, &mut |stmt| {
         if let StmtKind::Loop(counted) = &mut stmt.kind {
+            team.out_of_scope = declared_in(&counted.body);
             counted.body = team.guard(std::mem::take(&mut counted.body));
             start_told_at_zero(&mut counted.body, &team.told, team.planner.unit);
             team.all = team.traffic_of_all(&counted.body);
@@ -59,6 +61,8 @@ struct Team<'a, 'b> {
     accumulators: Symbols,
     /// The scalars that the leader sets and tells the others.
     told: Symbols,
+    /// What is declared after the statement at hand, or in another block. A store through a pointer seems to reach it.
+    out_of_scope: Symbols,
     gotos: Gotos,
     all: Traffic,
 }
@@ -138,8 +142,12 @@ impl Team<'_, '_> {
 
     /// Gives the leader each statement that must happen once, and has it tell the others what changed.
     fn guard(&mut self, body: Vec<Stmt>) -> Vec<Stmt> {
-        let mut out: Vec<Stmt> = Vec::new();
+        let (mut out, mut declared): (Vec<Stmt>, Symbols) = Default::default();
         for mut stmt in body {
+            if let StmtKind::Declare(symbol) = stmt.kind {
+                self.out_of_scope.remove(&symbol);
+                declared.insert(symbol);
+            }
             let effects = self.effects_of(&stmt);
             let declares_array = any_stmt(
                 std::slice::from_ref(&stmt),
@@ -158,7 +166,7 @@ impl Team<'_, '_> {
                     Some(last) => last.parts_mut().1[0].push(stmt),
                     None => out.push(when(Expr::intrinsic("is_leader", Vec::new(), Type::Bool, &place), vec![stmt])),
                 }
-                for &symbol in effects.values_written.intersection(&self.own) {
+                for symbol in &(&effects.values_written & &self.own) - &self.out_of_scope {
                     self.told.insert(symbol);
                     let variable = self.planner.unit.variable(symbol, &place);
                     let told = Expr::intrinsic("from_leader", vec![variable.clone()], variable.ty.clone(), &place);
@@ -166,6 +174,7 @@ impl Team<'_, '_> {
                 }
             }
         }
+        self.out_of_scope.extend(declared);
         out
     }
 
