@@ -59,7 +59,13 @@ fn simple_nest<'a>(planner: &mut Planner, stmt: &'a Stmt) -> Option<Vec<&'a Loop
     let is_simple = |counted: &&Loop| {
         nest::can_spread(planner, counted) && {
             let facts = &planner.loops[&counted.id];
-            facts.last_values.is_empty() && facts.first_values.is_empty() && facts.shared_scalars.is_empty()
+            facts
+                .reductions
+                .iter()
+                .all(|reduction| reduction.target.as_variable().is_some() && reduction.target.ty.is_scalar())
+                && facts.last_values.is_empty()
+                && facts.first_values.is_empty()
+                && facts.shared_scalars.is_empty()
         }
     };
     (is_plain && chain.iter().all(is_simple)).then_some(chain)
@@ -172,8 +178,7 @@ fn scalars_apart(planner: &Planner, loops: [&Loop; 2], [early, late]: [&Effects;
     let only_scalars = |counted: &Loop| {
         let facts = &planner.loops[&counted.id];
         let mut own = facts.private.iter().map(|symbol| &planner.unit.symbols[*symbol].ty);
-        facts.reductions.iter().all(|r| r.target.as_variable().is_some() && r.target.ty.is_scalar())
-            && own.all(|ty| ty.is_scalar() && !ty.is_pointer())
+        own.all(|ty| ty.is_scalar() && !ty.is_pointer())
     };
     // A scalar in device memory may be an array's element, too.
     let is_plain = |effects: &Effects| {
@@ -193,6 +198,19 @@ struct Part<'a> {
     effects: &'a Effects,
     /// Whether it runs at every point of the fused nest.
     is_whole: bool,
+}
+
+/// Whether the nests go through some array in the same way, so that one finds in the cache what the other has touched.
+fn go_through_together(unit: &Unit, loops: &[&Loop], parts: &[Part; 2]) -> bool {
+    let way = |element: &Expr| {
+        let strides = |subscript| loops.iter().map(move |counted| stride(unit, subscript, counted.index));
+        let strides: Vec<Stride> = elements::subscripts(element).into_iter().flat_map(strides).collect();
+        Some((element.access()?.symbol, strides))
+    };
+    let [ours, theirs] = parts
+        .each_ref()
+        .map(|part| elements::elements(&part.body).iter().filter_map(|element| way(element.expr)).collect::<Vec<_>>());
+    ours.iter().any(|one| theirs.contains(one))
 }
 
 /// Whether the nests share an array, and reach each that either writes only at one element for each point.
@@ -232,5 +250,7 @@ fn stays_in_point(planner: &Planner, loops: &[&Loop], parts: &[Part; 2]) -> bool
             && (loops.iter().all(tells_apart) || (loops.iter().all(moves_with) && parts.iter().any(always_stores)))
     };
     let common = &ours & &theirs;
-    !common.is_empty() && (&ours | &theirs).len() <= MOST_ARRAYS && common.intersection(&written).all(one_element)
+    go_through_together(unit, loops, parts)
+        && (&ours | &theirs).len() <= MOST_ARRAYS
+        && common.intersection(&written).all(one_element)
 }

@@ -10,6 +10,7 @@ use super::{Launch, nest, points, tidy, trips};
 use crate::analysis::{Stride, Symbols, stride};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
 const POINTS: u64 = 4;
 /// Each takes a register or two for each point.
@@ -69,14 +70,14 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
 }
 
 /// The loops over windows of constant size. Written out, neighbouring points share their loads.
-fn windows(unit: &Unit, body: &[Stmt]) -> BTreeSet<LoopId> {
-    const LARGEST: u64 = 256;
+pub fn windows(unit: &Unit, body: &[Stmt]) -> BTreeSet<LoopId> {
+    const SIZES: RangeInclusive<u64> = 16..=256;
     let mut found = BTreeSet::new();
     walk(body, &mut |stmt| {
         let Some(rows) = stmt.as_loop() else { return };
         for columns in rows.body.iter().filter_map(Stmt::as_loop) {
             let size = trips::constant(unit, rows).zip(trips::constant(unit, columns));
-            if size.is_some_and(|(high, wide)| high.max(wide) <= 32 && high * wide <= LARGEST) {
+            if size.is_some_and(|(high, wide)| high.max(wide) <= 32 && SIZES.contains(&(high * wide))) {
                 found.extend([rows.id, columns.id]);
             }
         }

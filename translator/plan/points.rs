@@ -4,7 +4,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, elements, nest, trips};
+use super::{Axis, Launch, Spread, nest, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -12,9 +12,7 @@ use crate::ir::*;
 const MOST_ACCESSES: u64 = 68;
 /// The same for a body that divides or calls the maths library, whose latency only more threads can hide.
 const MOST_HEAVY_ACCESSES: u64 = 32;
-/// Memory is busiest with about 32 bytes of each array in flight for each thread.
 const MOST_POINTS: u64 = 4;
-const MOST_NARROW_POINTS: u64 = 8;
 
 pub fn apply(planner: &mut Planner, piece: &mut Piece) {
     if matches!(piece.launch, Launch::Grid { .. }) {
@@ -57,11 +55,8 @@ fn share_out(planner: &mut Planner, piece: &mut Piece) {
     let indices = y.into_iter().chain([x]).map(|counted| counted.index).collect();
     let Some(accesses) = accesses(planner.unit, &x.body, &indices).filter(|count| *count > 0) else { return };
     let is_slow = is_heavy(&x.body) || divides(&x.body, |ty| *ty == Type::Real(8));
-    let is_narrow =
-        |element: &elements::Element| matches!(element.expr.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
-    let most =
-        if y.is_some() && elements::elements(&x.body).iter().all(is_narrow) { MOST_NARROW_POINTS } else { MOST_POINTS };
-    let count = 1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, most).ilog2();
+    let count =
+        1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, MOST_POINTS).ilog2();
     if is_slow && accesses <= MOST_ACCESSES {
         piece.least_blocks = Some(4);
     }

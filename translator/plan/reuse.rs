@@ -29,7 +29,10 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<
 fn sharing_loads(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<Alternative> {
     let has_teams = matches!(plain.launch, Launch::Teams { .. });
     let may_stage = planner.applies(Optimisation::Tiling);
-    let outer_suits = matches!(plain.launch, Launch::Grid { points: 1, .. } | Launch::Teams { prefer_outer: true, .. });
+    let outer_suits = match plain.launch {
+        Launch::Grid { points, .. } => points == 1 || !groups::windows(planner.unit, &plain.body).is_empty(),
+        _ => matches!(plain.launch, Launch::Teams { prefer_outer: true, .. }),
+    };
     let in_strips =
         |planner: &mut Planner| strips::kernel(planner, stmt, has_teams).map(|(piece, pays)| (vec![piece], pays));
     let staged = attempt(planner, stmt, may_stage, |planner| in_tiles(planner, stmt))

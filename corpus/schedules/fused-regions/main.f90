@@ -66,6 +66,22 @@ program fused
   if (acc_get_device_type() == acc_device_host) c(1:n,1) = c(1:n,1) - t + 3
   if (any(c(1:n,1) /= [(2 * (i + 1 + n) + 3, i = 1, n)])) error stop 4
 
+  ! These share an array, but cross it in different directions.
+  !$acc parallel loop collapse(2)
+  do j = 1, m
+    do i = 1, m
+      b(i,j) = a(i,j)
+    end do
+  end do
+  !$acc parallel loop collapse(2)
+  do j = 1, m
+    do i = 1, m
+      expected(i,j) = a(j,i)
+    end do
+  end do
+  if (any(b(1:m,:) /= transpose(expected(1:m,:)))) error stop 6
+  expected = c
+
   ! The first nest is empty.
   last = 1
   !$acc parallel loop
