@@ -47,6 +47,8 @@ struct Lowering<'a> {
     homes: HashMap<SymbolId, Home<'a>>,
     /// Why device code cannot use a variable that data clauses may still name.
     faults: HashMap<SymbolId, Diagnostic>,
+    /// What stands for each constant within its own value, which may ask about its type, as in `big = huge(big)`.
+    stand_ins: Vec<SymbolId>,
     /// Whether any name of the file may be that of a variable in a `declare` directive.
     sees_declared: bool,
     /// Whether the expression at hand is one that the host evaluates, so that faults do not matter.
@@ -85,6 +87,7 @@ impl<'a> Lowering<'a> {
             variables: HashMap::new(),
             homes: HashMap::new(),
             faults: HashMap::new(),
+            stand_ins: Vec::new(),
             sees_declared: false,
             is_for_host: false,
             is_in_constant: false,

@@ -261,6 +261,9 @@ impl<'a> Lowering<'a> {
         let lowered = self.apart(|this| this.value_of(text));
         self.is_in_constant = was_constant;
         let (statements, value) = lowered?;
+        if self.stand_ins.iter().any(|constant| value.expr.mentions(*constant)) {
+            return Err(invalid(text, "makes a constant depend on itself"));
+        }
         let element = match declared.element() {
             Type::Opaque(_) => self
                 .length_of(&value)

@@ -113,10 +113,12 @@ impl<'a> Lowering<'a> {
         symbol.aliasing = aliasing(home, entity);
         if entity.is(Attribute::Parameter) {
             symbol.read_only = true;
-            // Its own value may ask about its type, as in `big = huge(big)`.
-            let stand_in = self.new_variable(&home.name, symbol.ty.clone(), Storage::Temporary, &symbol.place).1;
+            let (id, stand_in) = self.new_variable(&home.name, symbol.ty.clone(), Storage::Temporary, &symbol.place);
             self.variables.insert(home.key(), Some(stand_in));
-            match self.parameter_value(entity, &symbol.ty, fault.take()) {
+            self.stand_ins.push(id);
+            let value = self.parameter_value(entity, &symbol.ty, fault.take());
+            self.stand_ins.pop();
+            match value {
                 Ok(value) => (symbol.ty, symbol.storage) = (value.ty.clone(), Storage::Constant(Box::new(value))),
                 Err(error) => fault = Some(error),
             }
