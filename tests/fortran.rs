@@ -78,6 +78,7 @@ fn what_regions_do_not_need_is_no_reason_to_refuse() {
         ("record /unknown/ r\nreal(16) q", "a(i) = 0", "!$acc update device(q)"),
         ("use unseen\ninteger n, i", "a(i) = sqrt(2.0)", "!$acc update device(from_there%part)"),
         ("use mpi", "a(i) = x + mpi_proc_null", ""),
+        ("parameter (big = huge(big))", "a(i) = big", ""),
         ("", "a(i) = 0", "contains\nsubroutine t\n!$acc routine seq\nread *, x\nend subroutine"),
     ];
     for (specifications, body, after) in cases {

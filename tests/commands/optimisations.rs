@@ -17,6 +17,9 @@ const CASES: &[(&str, &str, &str)] = &[
     ("registers", "held-elements", "recurrence_2: i across threads, holding a, b in registers"),
     ("tiling", "tiled-products", "staged in shared memory, on the matrix units"),
     ("prefetch", "columns-and-rows", "prefetching q"),
+    ("tallies", "histograms", "tallying counts, weights in each block"),
+    ("tallies", "histograms", "tallying grid, started in each block"),
+    ("tallies", "pair-distances", "tallying thirds, h, weight in each block"),
     ("late-waits", "columns-and-rows", "its clocks wait"),
     ("one-team", "short-inner-loops", "one team"),
 ];

@@ -19,13 +19,14 @@ const USUAL_SEEDS: Range<u64> = 0..40;
 const SANITISERS: &str = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
 
 /// What `explain` says of each schedule and optimisation.
-const REMARKS: [&str; 12] = [
+const REMARKS: [&str; 13] = [
     "across each team's threads",
     "fused with the nest",
     "in tiles, with",
     "across threads, with",
     "that share their inner loops",
     "prefetching",
+    "tallying",
     "points a thread",
     "one team, chosen at launch",
     "the host goes on meanwhile",

@@ -60,6 +60,7 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("points", Optimisation::Points),
     ("registers", Optimisation::Registers),
     ("prefetch", Optimisation::Prefetch),
+    ("tallies", Optimisation::Tallies),
     ("one-team", Optimisation::OneTeam),
     ("late-waits", Optimisation::LateWaits),
 ];

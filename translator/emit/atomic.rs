@@ -4,7 +4,8 @@ use super::printer::Printer;
 use crate::ir::*;
 
 impl Printer<'_, '_> {
-    pub fn atomic(&mut self, Atomic { target, value, capture }: &Atomic) {
+    pub fn atomic(&mut self, atomic: &Atomic) {
+        let Atomic { target, value, capture } = atomic;
         self.file.headers.insert("atomic.h");
         let known = self.evaluated.len();
         // An update may be tried many times, and its operands must be evaluated once.
@@ -20,7 +21,7 @@ impl Printer<'_, '_> {
             self.line(format!("const auto {name} = {text};"));
             self.evaluated.push((operand.clone(), name));
         }
-        let operation = self.atomic_operation(target, value.as_ref());
+        let operation = self.atomic_operation(atomic);
         match (capture, value) {
             (None, _) => self.line(operation + ";"),
             (Some(Capture { into, after_update: true }), Some(value)) => {
@@ -44,14 +45,21 @@ impl Printer<'_, '_> {
     }
 
     /// The call that does the update and gives the old value.
-    fn atomic_operation(&mut self, target: &Expr, value: Option<&Expr>) -> String {
+    fn atomic_operation(&mut self, atomic: &Atomic) -> String {
+        let Atomic { target, value, .. } = atomic;
         let place = self.expr(target);
         let Some(value) = value else { return format!("atomic_read({place})") };
         if !value.any(&|part| part == target) {
             return format!("atomic_write({place}, {})", self.expr(value));
         }
-        if let Some((name, operand)) = native(target, value) {
-            return format!("atomic_{name}({place}, {})", self.expr(&operand));
+        if let Some((op, operand)) = atomic.simple_update() {
+            let operand = self.expr(&operand);
+            return match target.access().and_then(|access| self.tallies.get(&access.symbol)) {
+                Some(tally) => format!("{tally}.add({place}, {operand})"),
+                None => {
+                    format!("atomic_{}({place}, {operand})", format!("{op:?}").trim_start_matches("Bit").to_lowercase())
+                }
+            };
         }
         let old = self.namer.fresh("before");
         let parameter = self.declaration(&target.ty, &old);
@@ -61,29 +69,6 @@ impl Printer<'_, '_> {
         self.namer.release(&old);
         format!("atomic_update({place}, [&]({parameter}) -> {} {{ return {new}; }})", self.type_name(&target.ty))
     }
-}
-
-fn native(target: &Expr, value: &Expr) -> Option<(&'static str, Expr)> {
-    let ExprKind::Binary(op, left, right) = &value.kind else { return None };
-    let other = if **left == *target {
-        right
-    } else {
-        Some(left).filter(|_| **right == *target && *op != BinaryOp::Subtract)?
-    };
-    if other.ty != target.ty || other.any(&|part| part == target) {
-        return None;
-    }
-    let name = match op {
-        BinaryOp::Add => "add",
-        BinaryOp::Subtract => return Some(("add", Expr::unary(UnaryOp::Negate, (**other).clone()))),
-        BinaryOp::Max => "max",
-        BinaryOp::Min => "min",
-        BinaryOp::BitAnd => "and",
-        BinaryOp::BitOr => "or",
-        BinaryOp::BitXor => "xor",
-        _ => return None,
-    };
-    Some((name, (**other).clone()))
 }
 
 /// The calls in a new value and, if `loads_too`, the elements that it reads.

@@ -86,6 +86,16 @@ impl Printer<'_, '_> {
                 let total = beside("total");
                 self.array_reduction(*op, *own, first.as_deref(), total, frame);
             }
+            Role::Tally { .. } => {
+                let (room, tally) = (beside("room"), beside("tally"));
+                frame.add(&format!("TallyRoom<{}>", self.type_name(flat_element(ty))), &room);
+                let address = if ty.indexed().is_some() { "" } else { "&" };
+                let variable = self.data_of(*symbol);
+                self.file.headers.insert("tally.h");
+                self.line(format!("Tally {tally}({address}{variable}, {room});"));
+                frame.ending.push(format!("{tally}.finish();"));
+                self.tallies.insert(*symbol, tally);
+            }
             Role::Scratch { layout, .. } => {
                 let name = beside("scratch");
                 let owner =

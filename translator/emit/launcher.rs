@@ -312,6 +312,12 @@ impl<'a> Printer<'a, '_> {
                 self.file.headers.insert("array.h");
                 format!("array_reduction<{op:?}>({start}, {})", self.integer(count))
             }
+            Role::Tally { .. } if ty.indexed().is_none() => format!("TallyRoom<{}>{{1}}", self.type_name(ty)),
+            Role::Tally { others } => {
+                let arrays: Vec<String> =
+                    [symbol].into_iter().chain(others).map(|array| self.data_of(*array)).collect();
+                format!("tally_room<{}>(region, {})", self.type_name(flat_element(ty)), arrays.join(", "))
+            }
             Role::Memory { shape, .. } => match (ty.as_array(), shape) {
                 (Some(_), ShapeFrom::Launcher) => return vec![self.data_of(*symbol), format!("{name}.shape()")],
                 (Some(array), _) => {

@@ -73,6 +73,8 @@ pub struct Printer<'a, 'f> {
     pub kernels: Option<&'a [Kernel]>,
     /// The parameters that give arrays of the kernel their storage.
     pub scratch: BTreeMap<SymbolId, String>,
+    /// What takes the atomic additions to each variable.
+    pub tallies: BTreeMap<SymbolId, String>,
     /// The copies of the private stack that are in scope, each with the depth of its scope.
     stacks: Vec<(usize, String)>,
     pub loops: Vec<OpenLoop>,
@@ -117,6 +119,7 @@ impl<'a, 'f> Printer<'a, 'f> {
             kernel: None,
             kernels: None,
             scratch: BTreeMap::new(),
+            tallies: BTreeMap::new(),
             stacks: Vec::new(),
             loops: Vec::new(),
             gotos: Gotos::of(body),

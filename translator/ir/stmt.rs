@@ -1,6 +1,6 @@
 //! Statements and loops.
 
-use super::{Expr, Place, Reduction, SymbolId, Type, Variable};
+use super::{BinaryOp, Expr, ExprKind, Place, Reduction, SymbolId, Type, UnaryOp, Variable};
 
 #[derive(Clone, Debug)]
 pub struct Stmt {
@@ -145,6 +145,28 @@ pub struct Atomic {
     /// The new value, in which `target` stands for the old one. `None` for a read.
     pub value: Option<Expr>,
     pub capture: Option<Capture>,
+}
+
+impl Atomic {
+    /// The operator and the other operand, if the update is one operation in the target's type whose operands may
+    /// change places. A subtraction is given as an addition.
+    pub fn simple_update(&self) -> Option<(BinaryOp, Expr)> {
+        use BinaryOp::*;
+        let ExprKind::Binary(op, left, right) = &self.value.as_ref()?.kind else { return None };
+        let other = if **left == self.target {
+            right
+        } else {
+            Some(left).filter(|_| **right == self.target && *op != Subtract)?
+        };
+        if other.ty != self.target.ty || other.any(&|part| *part == self.target) {
+            return None;
+        }
+        match op {
+            Subtract => Some((Add, Expr::unary(UnaryOp::Negate, (**other).clone()))),
+            Add | Max | Min | BitAnd | BitOr | BitXor => Some((*op, (**other).clone())),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

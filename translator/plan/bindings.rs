@@ -18,7 +18,7 @@ pub fn bind(
         (IndexSet::new(), uses::beyond_bounds(planner.unit, body), Symbols::new());
     for parameter in kernels.iter().flat_map(|kernel| &kernel.parameters) {
         match parameter.role {
-            Role::Scratch { .. } => continue,
+            Role::Scratch { .. } | Role::Tally { .. } => continue,
             Role::Reference { .. } | Role::Reduction(_) => drop(moved.insert(parameter.symbol)),
             Role::Memory { .. } | Role::ArrayReduction { .. } => drop(in_memory.insert(parameter.symbol)),
             Role::Value | Role::Bounds => {}

@@ -38,6 +38,7 @@ mod routines;
 mod split;
 mod strips;
 mod support;
+mod tallies;
 mod teams;
 mod tidy;
 mod tiling;
@@ -78,6 +79,7 @@ pub enum Optimisation {
     Points,
     Registers,
     Prefetch,
+    Tallies,
     OneTeam,
     LateWaits,
 }

@@ -208,6 +208,10 @@ pub enum Role {
         first: Option<Box<Expr>>,
         count: Box<Expr>,
     },
+    /// Shared memory that gathers the atomic additions to an earlier parameter, unless it overlaps one of `others`.
+    Tally {
+        others: Vec<SymbolId>,
+    },
     /// The storage of an array that the kernel declares.
     Scratch {
         count: Box<Expr>,

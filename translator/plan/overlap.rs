@@ -108,7 +108,7 @@ pub fn can_test(planner: &Planner, stmt: &Stmt) -> bool {
 }
 
 /// A pointer that the region sets may lead anywhere, whatever its declaration says.
-fn may_meet(planner: &Planner, a: SymbolId, b: SymbolId) -> bool {
+pub fn may_meet(planner: &Planner, a: SymbolId, b: SymbolId) -> bool {
     may_overlap(planner.unit, a, b) || planner.is_set_pointer(a) || planner.is_set_pointer(b)
 }
 

@@ -2,7 +2,9 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Kernel, Launch, Parameter, Restrict, Role, ScratchLayout, ShapeFrom, cache, overlap, tidy, trips, uses};
+use super::{
+    Kernel, Launch, Parameter, Restrict, Role, ScratchLayout, ShapeFrom, cache, overlap, tallies, tidy, trips, uses,
+};
 use crate::analysis::{Effects, Symbols};
 use crate::ir::*;
 
@@ -64,6 +66,7 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     refuse_races(planner, &piece, &effects, &parameters);
     parameters.sort_by_key(|parameter| !matches!(parameter.role, Role::Memory { .. }));
     let (may_overlap, overlap_orders) = overlap::settle(planner, &piece, &effects, &mut parameters);
+    tallies::add(planner, &mut piece, &mut parameters);
     if !matches!(piece.launch, Launch::Tiles { .. } | Launch::Strips { .. }) {
         tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     }

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, Optimisation, groups, nest, overlap, reorder, strips, tiling};
+use super::{Launch, Optimisation, groups, nest, overlap, reorder, strips, tallies, tiling};
 use crate::ir::*;
 
 /// Kernels that stand in for a nest's plain one, if `condition` holds at launch, or always if there is none.
@@ -17,7 +17,10 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<
         stmt.as_loop().is_some_and(|counted| spread.iter().all(|(other, _)| other.id != counted.id))
     };
     let has_teams = matches!(plain.launch, Launch::Teams { .. });
-    let may_share = (has_teams || any_stmt(&plain.body, &is_in_thread)) && overlap::can_test(planner, stmt);
+    // Contended atomics cost more than the loads that sharing would save.
+    let may_share = (has_teams || any_stmt(&plain.body, &is_in_thread))
+        && tallies::candidates(planner, plain).is_empty()
+        && overlap::can_test(planner, stmt);
     let shared = if may_share { sharing_loads(planner, stmt, plain) } else { None };
     if shared.is_some() || !plain.gains_if_disjoint {
         return shared;

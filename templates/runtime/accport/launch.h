@@ -119,10 +119,21 @@ template <class T>
 TeamScratch<T> resolve(Submission& submission, const TeamScratch<T>& request) {
   const long count = request.elements;
   const Geometry& geometry = submission.geometry;
-  if (!geometry.shared_bytes) return {submission.scratch<T>(count * geometry.teams()), count};
+  if (!geometry.team_bytes) return {submission.scratch<T>(count * geometry.teams()), count};
   const long bytes = in_whole_units(count * sizeof(T)) * geometry.block[1];
   return {nullptr, count, false,
           std::exchange(submission.shared_taken, submission.shared_taken + bytes)};
+}
+
+template <class T>
+void add_needs(Needs& needs, const TallyRoom<T>& request) {
+  needs.tally_bytes += in_whole_units(request.elements * sizeof(T));
+}
+template <class T>
+TallyRoom<T> resolve(Submission& submission, const TallyRoom<T>& request) {
+  const unsigned count = submission.geometry.tally_bytes ? request.elements : 0;
+  const long bytes = in_whole_units(count * sizeof(T));
+  return {count, std::exchange(submission.shared_taken, submission.shared_taken + bytes)};
 }
 
 inline void add_needs(Needs& needs, const Stack& request) {

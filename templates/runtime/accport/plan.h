@@ -42,10 +42,12 @@ constexpr unsigned lock_count = 1024;
 
 // What a launch may ask for, beside what the kernel declares.
 constexpr long most_shared_bytes = 44 << 10;
+// Less, since prefetching and reductions declare some too.
+constexpr long most_tally_bytes = 32 << 10;
 
 // What the arguments of a launch need.
 struct Needs {
-  long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0;
+  long thread_bytes = 0, team_bytes = 0, array_reduction_bytes = 0, tally_bytes = 0;
   int reductions = 0;
   bool is_multicore = false, asks_for_cache = false, stores = false;
 };
@@ -55,7 +57,8 @@ struct Geometry {
   bool is_multicore = false;
   // A second kernel adds up the blocks' totals.
   bool defers_totals = false;
-  unsigned shared_bytes = 0;  // for the arrays of a block's teams
+  // What a block has in shared memory.
+  unsigned team_bytes = 0, tally_bytes = 0;
 
   long blocks() const { return long(grid[0]) * grid[1] * grid[2]; }
   long threads() const { return blocks() * block[0] * block[1] * block[2]; }

@@ -38,6 +38,12 @@ struct TeamScratch {
   }
 };
 
+// Shared memory for a block's Tally.
+template <class T>
+struct TallyRoom {
+  unsigned elements, shared_offset = 0;
+};
+
 // Room for the automatic arrays of routines. Passed by value, so a return pops what was pushed.
 struct Stack {
   char* top;

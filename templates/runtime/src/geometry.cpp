@@ -126,6 +126,10 @@ long shared_bytes(const Sizes& sizes, const detail::Needs& needs) {
   return suits && bytes <= detail::most_shared_bytes ? bytes : 0;
 }
 
+long tally_bytes(const detail::Needs& needs, long taken) {
+  return taken + needs.tally_bytes <= detail::most_tally_bytes ? needs.tally_bytes : 0;
+}
+
 // Keeps x as whole as it can, so that the blocks that run together touch adjacent memory.
 void cap_blocks(Sizes& sizes, long most) {
   most = std::max(most, 1L);
@@ -154,6 +158,7 @@ detail::Geometry spread_over_cores(Device& device, const Launch& launch,
   long blocks = settings().cpu_threads * (needs.array_reduction_bytes ? 1 : 8);
   if (bytes) blocks = std::clamp(device.scratch_budget() / bytes, 1L, blocks);
   detail::Geometry geometry = {{1, 1, 1}, {1, 1, 1}, true};
+  geometry.tally_bytes = tally_bytes(needs, 0);
   for (int axis = launch.kind == Launch::Kind::grid ? 2 : 0; axis >= 0; axis--) {
     geometry.grid[axis] = std::clamp(launch.trips[axis], 1L, blocks);
     blocks /= geometry.grid[axis];
@@ -175,13 +180,14 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
   Sizes sizes = is_grid ? size_grid(device.limits, launch, needs, most_threads)
                         : size_teams(device.limits, launch, most_threads, most_teams);
   detail::Geometry geometry;
-  if (!is_grid) geometry.shared_bytes = shared_bytes(sizes, needs);
+  if (!is_grid) geometry.team_bytes = shared_bytes(sizes, needs);
+  geometry.tally_bytes = tally_bytes(needs, geometry.team_bytes);
   if (!launch.exact_teams) {
     const long threads = sizes.threads_in_block();
     cap_blocks(sizes, std::min(most_threads / threads, most_teams / (threads / sizes.block[0])));
     if (launch.wanted_gangs && is_grid) cap_blocks(sizes, launch.wanted_gangs);
-    const bool has_storage =
-        most_threads != unlimited || (needs.team_bytes && !geometry.shared_bytes);
+    const bool has_storage = most_threads != unlimited || geometry.tally_bytes ||
+                             (needs.team_bytes && !geometry.team_bytes);
     const bool is_open = std::max({launch.trips[0], launch.trips[1], launch.trips[2]}) >= many &&
                          (is_grid || launch.trips[0] >= many);
     const bool is_large =

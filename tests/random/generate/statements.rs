@@ -43,7 +43,7 @@ impl Generator {
             (3, Self::private_array),
             (3, Self::array_syntax),
             (2, Self::subroutine_call),
-            (2, Self::atomic),
+            (5, Self::atomic),
             (1, Self::raise_flag),
             (1, Self::compound_assignment),
         ];

@@ -103,6 +103,10 @@ __global__ void elements(In u, In derivative, Out w) {
   w[e * points * points + p] = sum;
 }
 
+__global__ void histogram(int n, int bins, In a, In weight, Out total) {
+  if (const int i = along_x(); i < n) atomicAdd(&total[int(a[i] * bins)], weight[i]);
+}
+
 __global__ void step(int n, In a, Out total) {
   if (const int i = along_x(); i < n) total[i] += a[i];
 }
@@ -150,6 +154,7 @@ int main() {
   time("columns", [&] { columns<<<blocks_for(10000), threads>>>(10000, 1000, a, b, d, c); });
   time("transpose", [&] { transpose<<<square(5760), block>>>(5760, a, c); });
   time("elements", [&] { elements<<<400000, points * points>>>(a, b, c); });
+  time("histogram", [&] { histogram<<<blocks_for(length), threads>>>(length, 200, a, b, c); });
   time("steps", [&] {
     for (int k = 0; k < 2000; k++) step<<<blocks_for(10000), threads>>>(10000, a, c);
   });

@@ -124,6 +124,14 @@ static void elements(int n, const real *u, const real *derivative, real *w) {
   }
 }
 
+static void histogram(int n, int bins, const real *a, const real *weight, real *total) {
+#pragma acc parallel loop present(a, weight, total[0:bins])
+  for (int i = 0; i < n; i++) {
+#pragma acc atomic
+    total[(int)(a[i] * bins)] += weight[i];
+  }
+}
+
 static void step(int n, const real *a, real *total) {
 #pragma acc parallel loop present(a, total)
   for (int i = 0; i < n; i++) total[i] += a[i];
@@ -182,6 +190,7 @@ int main(void) {
     TIME("columns", columns(10000, 1000, a, b, d, c));
     TIME("transpose", transpose(5760, a, c));
     TIME("elements", elements(400000, a, b, c));
+    TIME("histogram", histogram(length, 200, a, b, c));
     TIME("steps", for (int k = 0; k < 2000; k++) step(10000, a, c));
   }
   return 0;

@@ -305,7 +305,8 @@ void launch(const void* kernel, const detail::Geometry& geometry,
   const unsigned *grid = geometry.grid, *block = geometry.block;
   check(
       GPU(LaunchKernel)(kernel, dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]),
-                        arguments.addresses, geometry.shared_bytes, native(stream)),
+                        arguments.addresses, geometry.team_bytes + geometry.tally_bytes,
+                        native(stream)),
       "the launch");
 }
 
