@@ -150,8 +150,8 @@ impl<'c, 'a> Study<'c, 'a> {
         for symbol in &self.span().assigned {
             let object = Object::variable(*symbol);
             let uses = self.uses.get(&object).map_or(&[][..], Vec::as_slice);
-            let is_plain =
-                !self.context.liveness.is_hidden(object) && uses.iter().all(|read| !read.write && self.is_direct(read));
+            let is_plain = (uses.is_empty() || !self.context.liveness.is_hidden(object))
+                && uses.iter().all(|read| !read.write && self.is_direct(read));
             if is_plain && !self.trace.is_declared_in(*symbol, self.scope) {
                 self.facts.private.insert(*symbol);
                 self.facts.first_values.extend((!uses.is_empty()).then_some(symbol));

@@ -110,6 +110,8 @@ pub struct LoopDirective {
     pub vector: Option<Level>,
     /// From `gang(dim:)`; 1 otherwise.
     pub gang_dimension: u8,
+    /// It comes from a `worker` or `vector` routine, which each gang that calls it runs whole.
+    pub within_gang: bool,
     pub order: Option<LoopOrder>,
     /// How many loops the directive covers, through `collapse` or `tile`.
     pub depth: usize,

@@ -45,6 +45,7 @@ pub fn redundant(planner: &mut Planner) -> Option<Piece> {
             });
         }
     }
+    private::privatise_in_order(planner, &mut piece.body);
     reductions::combine(planner, &mut piece, &sums, &region.body);
     let summed: Symbols = piece.reductions.iter().map(|reduction| reduction.symbol).collect();
     private::privatise_region(planner, &mut piece.body, &summed);
@@ -54,15 +55,17 @@ pub fn redundant(planner: &mut Planner) -> Option<Piece> {
     Some(piece)
 }
 
+/// The outermost loop that could have a `gang` clause has one implicitly, even beside `worker` or `vector`.
+fn is_across_gangs(counted: &Loop) -> bool {
+    let says_gang = |counted: &Loop| counted.directive.as_ref().is_some_and(|directive| directive.gang.is_some());
+    let could_say_it = counted.directive.as_ref().is_some_and(|d| d.order != Some(LoopOrder::Seq) && !d.within_gang);
+    says_gang(counted) || (could_say_it && !any_stmt(&counted.body, &|stmt| stmt.as_loop().is_some_and(says_gang)))
+}
+
 fn without_shared_loops<'a>(body: &'a [Stmt], shared: &mut Vec<&'a Loop>) -> Vec<Stmt> {
     let mut rest = Vec::new();
     for stmt in body {
-        let directive = stmt.as_loop().and_then(|counted| counted.directive.as_ref());
-        // A worker or vector loop with no gang clause runs whole in each gang.
-        let across_gangs = directive.is_some_and(|d| {
-            d.gang.is_some() || (d.worker.is_none() && d.vector.is_none() && d.order != Some(LoopOrder::Seq))
-        });
-        if across_gangs {
+        if stmt.as_loop().is_some_and(is_across_gangs) {
             shared.extend(stmt.as_loop());
             continue;
         }

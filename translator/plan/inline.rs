@@ -79,7 +79,14 @@ impl Inliner {
             return false;
         }
         let (id, place) = (*id, call.place.clone());
-        let Routine { name, parameters, mut body, result, .. } = self.unit.routines[id].clone();
+        let Routine { name, parameters, mut body, result, level, .. } = self.unit.routines[id].clone();
+        walk_mut(&mut body, &mut |stmt| {
+            if let StmtKind::Loop(counted) = &mut stmt.kind
+                && let Some(directive) = &mut counted.directive
+            {
+                directive.within_gang = level <= Some(RoutineLevel::Worker);
+            }
+        });
         let mut renamed = BTreeMap::new();
         let mut start = vec![Stmt::new(StmtKind::Comment(format!("{name}, inlined")), &place)];
         let mut arrays = Vec::new();

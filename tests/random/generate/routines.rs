@@ -67,7 +67,7 @@ impl Generator {
         write: impl FnOnce(&mut Self, &mut Scope) -> Lines,
     ) -> (String, Lines) {
         let language = self.language;
-        let mut inner = Scope { accumulators: Vec::new(), jumps: Vec::new(), ..scope.inner() };
+        let mut inner = Scope { accumulators: Vec::new(), jumps: Vec::new(), is_redundant: false, ..scope.inner() };
         inner.freeze_scalars();
         inner.scalars.retain(|scalar| !scalar.variable.name.ends_with(']'));
         inner.views.retain(|view| view.array.storage != Storage::Member);

@@ -27,6 +27,7 @@ pub fn loop_directive(directive: &Directive, scope: &mut dyn Scope) -> Result<Lo
         worker: level(&clauses.worker, scope)?,
         vector: level(&clauses.vector, scope)?,
         gang_dimension: dimension.unwrap_or(1),
+        within_gang: false,
         order: clauses.order,
         depth: usize::from(collapse.unwrap_or(1)).max(clauses.tile.len()),
         force: clauses.force,
@@ -93,6 +94,7 @@ pub fn attach(
     if let Some(inner) = counted.directive.take() {
         directive = LoopDirective {
             gang_dimension: directive.gang_dimension.max(inner.gang_dimension),
+            within_gang: false,
             gang: directive.gang.or(inner.gang),
             worker: directive.worker.or(inner.worker),
             vector: directive.vector.or(inner.vector),
