@@ -10,16 +10,31 @@ pub fn lift(unit: &mut Unit) {
     let repoints = sets_pointer_members(unit);
     let mut procedures = std::mem::take(&mut unit.procedures);
     for procedure in &mut procedures {
+        let (outdated, mut subscripts) = (changed_on_device(unit, procedure), Vec::new());
         for position in 0..procedure.constructs.len() {
             let construct = &procedure.constructs[position];
             let in_force = construct.enclosing.iter().map(|&outer| &procedure.constructs[outer]).chain([construct]);
             let on_device = in_force.flat_map(|construct| &construct.data);
             let on_device = on_device.filter(|item| item.action == DataAction::DevicePointer);
             let on_device = on_device.filter_map(|item| item.symbol).collect();
-            lift_in(unit, &mut procedure.constructs[position], on_device, repoints);
+            subscripts.push(lift_in(unit, &mut procedure.constructs[position], on_device, &outdated, repoints));
+        }
+        for event in std::mem::take(&mut procedure.host) {
+            if let HostEvent::Construct(position) = event {
+                procedure.host.extend(subscripts.get_mut(position).map(std::mem::take).unwrap_or_default());
+            }
+            procedure.host.push(event);
         }
     }
     unit.procedures = procedures;
+}
+
+/// The integers whose copies on the device may differ from the host's.
+fn changed_on_device(unit: &Unit, procedure: &Procedure) -> BTreeSet<SymbolId> {
+    let in_clauses = procedure.constructs.iter().flat_map(|construct| &construct.data).filter_map(|item| item.symbol);
+    let mapped: BTreeSet<SymbolId> = in_clauses.filter(|symbol| unit.symbols[*symbol].ty.is_integer()).collect();
+    let regions = procedure.constructs.iter().filter_map(Construct::region).filter(|_| !mapped.is_empty());
+    regions.flat_map(|region| &changing_variables(unit, &region.body, &mut BTreeSet::new()) & &mapped).collect()
 }
 
 /// If device code sets such a member, the host's value says nothing about the device's.
@@ -43,12 +58,19 @@ struct Paths<'a> {
     whole: BTreeSet<SymbolId>,
 }
 
-fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<SymbolId>, repoints: bool) {
-    let ConstructKind::Compute(region) = &mut construct.kind else { return };
+/// Returns the reads of subscripts that are now the host's.
+fn lift_in(
+    unit: &mut Unit,
+    construct: &mut Construct,
+    on_device: BTreeSet<SymbolId>,
+    outdated: &BTreeSet<SymbolId>,
+    repoints: bool,
+) -> Vec<HostEvent> {
+    let ConstructKind::Compute(region) = &mut construct.kind else { return Vec::new() };
     let mut whole = on_device;
     whole.extend(region.private.iter().chain(&region.firstprivate).filter_map(|v| v.base.as_variable()));
     whole.extend(region.reductions.iter().filter_map(|reduction| reduction.variable.base.as_variable()));
-    let changing = changing_variables(unit, &region.body, &mut whole);
+    let changing = &changing_variables(unit, &region.body, &mut whole) | outdated;
     let mut paths = Paths { unit, names: &region.host_names, changing, found: BTreeMap::new(), whole };
     walk(&region.body, &mut |stmt| {
         stmt.parts().0.into_iter().chain(unit.bounds_set_by(stmt)).for_each(|expr| paths.collect(expr));
@@ -75,7 +97,7 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
         }
     }
     if lifted.is_empty() {
-        return;
+        return Vec::new();
     }
     let mut replace = |expr: &mut Expr| {
         if let Some((path, symbol)) = lifted.iter().find(|(path, _)| path == expr) {
@@ -98,6 +120,9 @@ fn lift_in(unit: &mut Unit, construct: &mut Construct, on_device: BTreeSet<Symbo
         item.variable.iter_mut().for_each(&mut in_clause);
         item.symbol = item.variable.as_ref().and_then(|variable| variable.base.as_variable()).or(item.symbol);
     }
+    let subscripts = lifted.iter().flat_map(|(path, _)| path.named());
+    let is_subscript = |symbol: &SymbolId| unit.symbols[*symbol].ty.is_integer();
+    subscripts.filter(is_subscript).map(|symbol| HostEvent::Read(symbol, construct.place.clone())).collect()
 }
 
 /// The variables whose values the region may change. Adds those that a loop makes private to `whole`.

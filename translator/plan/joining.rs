@@ -1,7 +1,7 @@
 //! Makes one region of two that follow each other directly and move no data, so that their nests can be fused.
 
 use super::planner::is_comment;
-use crate::analysis::{Facts, RegionFacts, Sharing, VariableFacts};
+use crate::analysis::{Effects, Facts, RegionFacts, Sharing, VariableFacts, with_roots};
 use crate::ir::*;
 
 /// A compute construct with its facts.
@@ -20,10 +20,10 @@ pub fn join(
 ) -> Option<Joined> {
     let (ours, theirs) = (plain_region(first.0)?, plain_region(second.0).filter(|region| region.follows_region)?);
     let (early, late) = (facts.effects(unit, &ours.body), facts.effects(unit, &theirs.body));
-    // The host evaluates the clauses, which might name a result of the first region.
+    // The host evaluates the clauses and the paths to members, which might name a result of the first region.
     let needs_result = |symbol: &SymbolId| {
         first.1.variables.get(symbol).is_some_and(|variable| variable.live_out)
-            && is_in_clauses(unit, second.0, *symbol)
+            && is_evaluated_by_host(unit, second.0, theirs, *symbol)
     };
     let agrees = ours.kind == theirs.kind
         && [first.1, second.1].into_iter().all(needs_no_repair)
@@ -33,6 +33,8 @@ pub fn join(
         && first.0.site.after.is_empty()
         && second.0.site.before.is_empty()
         && early.values_written.is_disjoint(&late.values_exposed)
+        && !changes_under_another_name(unit, &early, &late)
+        && !changes_under_another_name(unit, &late, &early)
         && !early.values_written.iter().any(needs_result);
     if !agrees {
         return None;
@@ -75,8 +77,20 @@ fn needs_no_repair(facts: &RegionFacts) -> bool {
     repaired.is_empty() && !is_awaited && !variables.values().any(|variable| variable.overruns)
 }
 
-fn is_in_clauses(unit: &Unit, construct: &Construct, symbol: SymbolId) -> bool {
-    crate::source::words(&construct.text).any(|word| word.eq_ignore_ascii_case(&unit.symbols[symbol].name))
+fn is_evaluated_by_host(unit: &Unit, construct: &Construct, region: &Region, symbol: SymbolId) -> bool {
+    let paths = region.host_names.iter().filter_map(|(member, name)| match name {
+        HostName::Visible(path) if unit.symbols[*member].part_of.is_some() => Some(path),
+        _ => None,
+    });
+    let mut words = paths.chain([&construct.text]).flat_map(|text| crate::source::words(text));
+    words.any(|word| word.eq_ignore_ascii_case(&unit.symbols[symbol].name))
+}
+
+/// Each region has variables of its own for the members that it uses, so two of them may be the same storage.
+fn changes_under_another_name(unit: &Unit, writer: &Effects, other: &Effects) -> bool {
+    let whole = |symbol: SymbolId| with_roots(unit, symbol).last();
+    let mut written = writer.values_written.iter().chain(&writer.contents_written);
+    written.any(|&ours| other.named.iter().any(|&theirs| ours != theirs && whole(ours) == whole(theirs)))
 }
 
 fn merged(ours: &VariableFacts, theirs: &VariableFacts) -> Option<VariableFacts> {
