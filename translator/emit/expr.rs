@@ -374,6 +374,7 @@ impl Printer<'_, '_> {
     fn intrinsic(&mut self, name: &str, arguments: &[Expr], ty: &Type) -> String {
         match name {
             "many" => name.to_owned(),
+            "note_overlap" => "region.note_overlap()".to_owned(),
             "disjoint" | "elements_behind" => {
                 let arrays: Vec<String> =
                     arguments.iter().filter_map(Expr::as_variable).map(|array| self.data_of(array)).collect();

@@ -230,7 +230,7 @@ impl<'a> Printer<'a, '_> {
         let apart = self.local("apart");
         self.line(format!("const bool {apart} = {};", tests.join(" && ")));
         if kernel.overlap_orders {
-            self.line(format!("if (!{apart}) region.note_in_order(\"its arrays overlap\");"));
+            self.line(format!("if (!{apart}) region.note_overlap();"));
             shape = format!("{apart} ? {shape} : one_thread()");
         }
         let chosen = if is_template(kernel) { format!("{apart} ? {name}<true> : {name}<false>") } else { name.clone() };

@@ -10,6 +10,8 @@ pub mod fortran;
 mod globals;
 mod members;
 
+pub use members::changing_variables;
+
 use crate::ir::{Diagnostic, Language, Type, Unit};
 use crate::source::Source;
 use std::sync::Arc;

@@ -4,7 +4,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, teams};
+use super::{Launch, overlap, reductions, teams};
 use crate::analysis::{LoopFacts, Order, Symbols};
 use crate::ir::*;
 
@@ -29,6 +29,7 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Piece)> 
     let facts =
         LoopFacts { order: Order::Asserted, private: written, first_values, last_values, ..LoopFacts::default() };
 
+    let apart = reductions::any_doubted(planner, stmt).then(|| overlap::test(planner, stmt)).flatten();
     let one = Expr::int(1, Type::INT, place);
     let once = Loop {
         id: planner.unit.new_loop(),
@@ -54,7 +55,8 @@ pub fn alternative(planner: &mut Planner, stmt: &Stmt) -> Option<(Expr, Piece)> 
     piece.summary = "one team, chosen at launch if the inner loops are short".into();
     piece.spread.remove(&once.id);
     piece.body = piece.body.pop()?.as_loop()?.body.clone();
-    (!is_unknown).then_some((is_short, piece))
+    let condition = apart.into_iter().fold(is_short, |short, apart| Expr::binary(BinaryOp::And, short, apart));
+    (!is_unknown).then_some((condition, piece))
 }
 
 /// Whether the region may read a scalar outside a loop before it has set it again.

@@ -6,6 +6,7 @@ use super::{
     Kernel, Launch, Parameter, Restrict, Role, ScratchLayout, ShapeFrom, cache, overlap, tallies, tidy, trips, uses,
 };
 use crate::analysis::{Effects, Symbols};
+use crate::front::changing_variables;
 use crate::ir::*;
 
 /// A larger private array goes in pooled scratch, which is sized for the threads that really run.
@@ -102,8 +103,11 @@ fn refuse_races(planner: &mut Planner, piece: &Piece, effects: &Effects, paramet
     };
     let shared =
         parameters.iter().filter(|p| matches!(p.role, Role::Reference { .. })).map(|parameter| parameter.symbol);
-    let mut updated =
-        shared.filter(|symbol| effects.values_written.contains(symbol) && effects.values_read.contains(symbol));
+    // A store through a pointer only seems to reach a scalar whose address was taken outside the kernel.
+    let set_here = changing_variables(planner.unit, &piece.body, &mut Symbols::new());
+    let mut updated = shared.filter(|symbol| {
+        set_here.contains(symbol) && effects.values_written.contains(symbol) && effects.values_read.contains(symbol)
+    });
     if let (Launch::Grid { .. } | Launch::Tiles { .. } | Launch::Strips { .. }, Some(symbol)) =
         (&piece.launch, updated.find(|s| !is_meant(s)))
     {

@@ -3,7 +3,7 @@
 use super::planner::{Planner, when};
 use super::split::Piece;
 use super::{Topic, private, trips, uses};
-use crate::analysis::{LoopFacts, LoopReduction, Symbols};
+use crate::analysis::{LoopFacts, LoopReduction, Order, Symbols, root};
 use crate::ir::*;
 use std::collections::BTreeMap;
 
@@ -37,6 +37,20 @@ pub fn check(planner: &Planner, counted: &Loop) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// Whether a loop accumulates, with no clause, into an array that it may also reach under another name.
+pub fn is_doubted(planner: &Planner, counted: &Loop) -> bool {
+    let Some(LoopFacts { order: Order::Proved { if_disjoint }, reductions, .. }) = planner.loops.get(&counted.id)
+    else {
+        return false;
+    };
+    let mut targets = reductions.iter().filter(|reduction| !reduction.declared).filter_map(|it| root(&it.target));
+    targets.any(|target| if_disjoint.iter().any(|&(a, b)| a == target || b == target))
+}
+
+pub fn any_doubted(planner: &Planner, stmt: &Stmt) -> bool {
+    any_stmt(std::slice::from_ref(stmt), &|inner| inner.as_loop().is_some_and(|counted| is_doubted(planner, counted)))
 }
 
 /// The scalars that a reduction stands for: its target, or the fixed parts of it that the loop uses.

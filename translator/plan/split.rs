@@ -118,7 +118,13 @@ impl Splitter<'_, '_> {
             } else if !parts.is_empty() {
                 run.extend(parts);
             } else if self.is_nest(&stmt, self.repeated) {
-                self.nest(stmt, false, &mut run, &mut out);
+                match self.test_for_reductions(&stmt) {
+                    Some(condition) => {
+                        self.flush(&mut run, &mut out);
+                        out.push(self.in_order_if_overlapping(condition, stmt));
+                    }
+                    None => self.nest(stmt, false, &mut run, &mut out),
+                }
             } else if self.has_nest(&stmt) {
                 self.flush(&mut run, &mut out);
                 self.around_nests(stmt, &mut out);
@@ -133,16 +139,41 @@ impl Splitter<'_, '_> {
     fn fused_unless_overlapping(&mut self, fused: Stmt, parts: Vec<Stmt>) -> Stmt {
         let place = fused.place.clone();
         let condition = overlap::test(self.planner, &fused).unwrap_or_else(|| Expr::int(1, Type::Bool, &place));
-        let mut launches = |nests: Vec<Stmt>, are_disjoint: bool| {
-            let (mut run, mut out) = (Vec::new(), Vec::new());
-            for stmt in nests {
-                if is_comment(&stmt) { run.push(stmt) } else { self.nest(stmt, are_disjoint, &mut run, &mut out) }
-            }
-            self.flush(&mut run, &mut out);
-            out
-        };
-        let (then, otherwise) = (launches(vec![fused], true), launches(parts, false));
+        let (then, otherwise) = (self.nests(vec![fused], true), self.nests(parts, false));
         Stmt::new(StmtKind::If { condition, then, otherwise }, &place)
+    }
+
+    /// The test for overlap, if the nest's kernel would total an element late that another name may read meanwhile.
+    fn test_for_reductions(&mut self, stmt: &Stmt) -> Option<Expr> {
+        let mut needs_test = reductions::is_doubted(self.planner, stmt.as_loop()?);
+        if !needs_test && reductions::any_doubted(self.planner, stmt) {
+            let said = (self.planner.remarks.len(), self.planner.diagnostics.len());
+            let trial = self.planner.one_form(stmt, |planner| nest::schedule(planner, stmt, false));
+            self.planner.remarks.truncate(said.0);
+            self.planner.diagnostics.truncate(said.1);
+            let spread = nest::spread_loops(&trial.body, &trial.spread);
+            needs_test = spread.iter().any(|(counted, _)| reductions::is_doubted(self.planner, counted));
+        }
+        needs_test.then(|| overlap::test(self.planner, stmt))?
+    }
+
+    fn in_order_if_overlapping(&mut self, condition: Expr, stmt: Stmt) -> Stmt {
+        let (place, are_disjoint) = (stmt.place.clone(), overlap::can_test(self.planner, &stmt));
+        let then = self.nests(vec![stmt.clone()], are_disjoint);
+        let note = Expr::intrinsic("note_overlap", Vec::new(), Type::Void, &place);
+        let mut otherwise = vec![Stmt::new(StmtKind::Call(note), &place)];
+        self.on_one_thread(vec![stmt], &mut otherwise);
+        self.pieces.last_mut().into_iter().for_each(|piece| piece.summary += ", if the arrays overlap");
+        Stmt::new(StmtKind::If { condition, then, otherwise }, &place)
+    }
+
+    fn nests(&mut self, nests: Vec<Stmt>, are_disjoint: bool) -> Vec<Stmt> {
+        let (mut run, mut out) = (Vec::new(), Vec::new());
+        for stmt in nests {
+            if is_comment(&stmt) { run.push(stmt) } else { self.nest(stmt, are_disjoint, &mut run, &mut out) }
+        }
+        self.flush(&mut run, &mut out);
+        out
     }
 
     fn nest(&mut self, mut stmt: Stmt, are_disjoint: bool, run: &mut Vec<Stmt>, out: &mut Vec<Stmt>) {

@@ -160,8 +160,8 @@ class Directive {
     return bytes ? bytes / long(sizeof(T)) : many;
   }
 
-  // Says, once for each directive, that a loop runs on one thread.
-  void note_in_order(const char* why);
+  // Says, once for each directive, that a loop runs on one thread because its arrays overlap.
+  void note_overlap();
 
   // Defined in accport/launch.h.
   template <class... Parameters, class... Arguments>

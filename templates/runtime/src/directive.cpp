@@ -223,7 +223,8 @@ void Directive::run_waits() {
   construct_->start();
 }
 
-void Directive::note_in_order(const char* why) {
+void Directive::note_overlap() {
+  const char* const why = "its arrays overlap";
   if (!is_first_note(construct_->site, why)) return;
   fprintf(stderr, "accport: %s: note: a loop runs on one thread: %s\n", construct_->site, why);
 }
