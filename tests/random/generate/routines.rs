@@ -4,6 +4,7 @@ use super::Generator;
 use super::case::Procedure;
 use super::scope::{Place, Scope};
 use crate::language::{Array, Dialect, Lines, Storage, Value, Variable, mentions};
+use itertools::Itertools;
 use std::mem::replace;
 
 /// How a routine gives back a scalar.
@@ -79,7 +80,7 @@ impl Generator {
 
         let mut parameters = self.size_parameters();
         let indices = scope.indices.iter().map(|index| &index.variable);
-        for variable in indices.chain(scalars.iter().map(|scalar| &scalar.variable)) {
+        for variable in indices.chain(scalars.iter().map(|scalar| &scalar.variable)).unique_by(|it| &it.name) {
             let attribute = self.dice.one_of(["", ", value", ", intent(in)"]);
             let declaration = language.declare(variable.ty, &variable.name).replace(" ::", &format!("{attribute} ::"));
             parameters.extend(mentions(&body, &variable.name).then(|| (variable.name.clone(), declaration)));
