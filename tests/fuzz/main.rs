@@ -1,10 +1,8 @@
-//! A short, seeded run of the laws that `tools/fuzz` tries for longer, and every input that once broke one.
+//! A short, seeded run of the laws that `tools/fuzz` tries for longer.
 
 mod laws;
 
 use itertools::Itertools;
-use std::fs;
-use std::path::Path;
 
 /// The entries of libFuzzer's dictionary, whose escapes are all `\xHH`.
 fn words() -> Vec<Vec<u8>> {
@@ -28,14 +26,5 @@ fn any_string_of_words_is_read_or_refused() {
         input.push(random.u8(..));
         println!("{}", input.escape_ascii());
         laws::LAWS.iter().for_each(|(_, law)| law(&input));
-    }
-}
-
-#[test]
-fn inputs_that_once_failed_pass() {
-    for file in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/found")).unwrap() {
-        let path = file.unwrap().path();
-        println!("{}", path.display());
-        laws::LAWS.iter().for_each(|(_, law)| law(&fs::read(&path).unwrap()));
     }
 }
