@@ -44,6 +44,14 @@ fn only_regions_that_pass_values_within_a_point_are_fused() {
 }
 
 #[test]
+fn a_long_run_of_nests_is_fused_eight_at_a_time() {
+    let nest = "!$acc parallel loop present(a)\ndo i = 1, n\na(i) = a(i) + 1\nend do\n";
+    let source = format!("subroutine steps(a, n)\nreal a(n)\n{}end\n", nest.repeat(20));
+    let text = Folder::with(&[("a.f90", &source)]).run("accport explain a.f90").exits(0).stdout;
+    assert_eq!(text.matches("kernel steps_").count(), 3, "{text}");
+}
+
+#[test]
 fn schedules_follow_the_accesses() {
     let text = explain("columns-and-rows", "");
     for remark in ["cache(second): kernel sweeps_3 keeps it in shared memory", "square blocks"] {

@@ -11,6 +11,8 @@ use std::collections::BTreeMap;
 
 /// Beyond this many arrays, a kernel loses more to registers than it gains.
 const MOST_ARRAYS: usize = 16;
+/// More save little traffic, and each costs a look at all the others.
+const MOST_NESTS: usize = 8;
 /// How far the bounds of two nests may differ.
 const WIDEST_RIM: i128 = 8;
 
@@ -27,7 +29,8 @@ pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Fused> {
         let previous = out.iter().rposition(|other| !is_comment(&other.stmt));
         let comments: Vec<Stmt> =
             out[previous.map_or(0, |at| at + 1)..].iter().map(|other| other.stmt.clone()).collect();
-        match previous.and_then(|at| Some((at, fuse(planner, &out[at].stmt, &comments, &stmt)?))) {
+        let has_room = |at: &usize| out[*at].parts.iter().filter(|part| !is_comment(part)).count() < MOST_NESTS;
+        match previous.filter(has_room).and_then(|at| Some((at, fuse(planner, &out[at].stmt, &comments, &stmt)?))) {
             Some((at, fused)) => {
                 let earlier = out
                     .drain(at..)

@@ -242,14 +242,13 @@ struct Job<'a> {
 impl<'a> Job<'a> {
     /// This region and as many of those after it as make one nest with it, and how many those are.
     fn join_following(&self, plan: &mut Plan) -> Option<(joining::Joined, usize)> {
-        const MOST_JOINED: usize = 15;
         // A verifying build names the region that differs, so each must have its own.
         if self.options.compares || !self.options.applies(Optimisation::Fusion) {
             return None;
         }
         let (procedure, own) = self.position;
         let mut longest: Option<(joining::Joined, usize)> = None;
-        for (count, next) in (1..=MOST_JOINED).zip(&self.procedure.constructs[own + 1..]) {
+        for (count, next) in (1..).zip(&self.procedure.constructs[own + 1..]) {
             let first = longest
                 .as_ref()
                 .map_or((self.construct, self.region_facts?), |(whole, _)| (&whole.construct, &whole.facts));
