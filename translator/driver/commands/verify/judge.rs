@@ -269,7 +269,7 @@ impl Judge<'_> {
         }
         let caution = match agreement {
             Agreement { lines: 0, .. } if translated.files.is_empty() => {
-                Some("the program prints nothing, so only its exit status was compared".to_owned())
+                Some("the program prints nothing, so there was no output to compare".to_owned())
             }
             Agreement { not_numbers: 0, .. } => None,
             _ => Some(format!("both printed NaN {}, which proves nothing", counted(agreement.not_numbers, "time"))),
