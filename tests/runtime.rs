@@ -78,6 +78,11 @@ fn host_threads_share_a_device() {
 }
 
 #[test]
+fn launches_that_are_held_back_run_when_a_clock_is_read_or_the_program_pauses() {
+    assert_eq!(run("regions ahead", "", 0), "ok\n");
+}
+
+#[test]
 fn the_api_works_from_c_and_fortran() {
     assert_eq!(run("api_c", "", 0), "ok\n");
     assert_eq!(run("fortran/api_fortran", "", 0), "ok\n");

@@ -115,6 +115,7 @@ void test_data();
 void test_kernels();
 void test_queues();
 void test_threads();
+void test_running_ahead();
 void provoke(const char* failure);
 
 }  // namespace accport::generated

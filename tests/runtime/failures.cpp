@@ -74,6 +74,7 @@ void provoke(const char* failure) {
   if (is("stop")) launch_stop_kernel(1);
   if (is("stack")) launch_stop_kernel(1 << 20);
   if (is("threads")) test_threads();
+  if (is("ahead")) test_running_ahead();
   if (is("trace")) add_in_region(a.data, 0, 99, 1);
   // Freed memory of one size must make room for another.
   for (long megabytes = 3; is("trim") && megabytes < 60; megabytes += 4) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <new>
 
 #include "check.h"
 #include "src/clocks.h"
@@ -108,10 +109,13 @@ void clocks_wait_for_kernels() {
     return nullptr;
   };
   CHECK(runtime::clocks_can_wait());
+  runtime::Device& device = runtime::current_device();
+  device.debt.flag = &done;
+  device.debt.value = 1;
   for (const auto read_clock : clocks) {
     done = 0;
     pthread_t kernel;
-    runtime::wait_at_next_clock(runtime::current_device(), &done, 1);
+    runtime::wait_at_next_clock(device);
     CHECK(pthread_create(&kernel, nullptr, work, nullptr) == 0);
     read_clock();
     CHECK(done == 1);
@@ -119,6 +123,45 @@ void clocks_wait_for_kernels() {
   }
   CHECK(precise.tv_sec + precise.tv_nsec > 0 && labs(coarse.tv_sec - time(nullptr)) < 1000 &&
         usage.ru_maxrss > 0);
+}
+
+// The host can look at this without a directive.
+long* pinned_counter() {
+  return new (runtime::Session(runtime::current_device())->allocate_pinned(sizeof(long))) long(0);
+}
+
+void a_burst_of_asynchronous_launches_runs_without_a_wait() {
+  long* const counts[] = {pinned_counter(), pinned_counter()};
+  for (long amount = 1; amount <= 1001; amount++) {
+    Directive region("queues.cpp:4");
+    region.async(amount % 2);
+    region.enter();
+    region.launch(add_kernel, grid(1), counts[amount % 2], 0, 0, amount);
+    region.leave();
+  }
+  const volatile long *const even = counts[0], *const odd = counts[1];
+  for (int patience = 60000; *even != 500 * 501 || *odd != 501 * 501; usleep(1000)) {
+    CHECK(--patience > 0);
+  }
+}
+
+void held_launches_run_before_a_clock_is_read() {
+  runtime::Device& device = runtime::current_device();
+  long* const count = pinned_counter();
+  long expected = 0;
+  bool was_held = false;
+  for (long regions : {1, 5, 33, 50, 1000, 3, 1001, 333, 77, 90, 101}) {
+    for (long amount = 1; amount <= regions; amount++) {
+      Directive region("queues.cpp:3");
+      region.enter();
+      region.launch(add_kernel, grid(1), count, 0, 0, amount);
+      region.leave_running_if_brief();
+      expected += amount;
+    }
+    was_held |= device.debt.lacks_signal;
+    CHECK(clock() >= 0 && *static_cast<volatile long*>(count) == expected);
+  }
+  CHECK(was_held);
 }
 
 }  // namespace
@@ -129,6 +172,12 @@ void test_queues() {
   finish_copies_needs_no_wait();
   memory_is_reused_only_when_safe();
   clocks_wait_for_kernels();
+}
+
+// In a process of its own, since the host runs ahead only until a device address is handed out.
+void test_running_ahead() {
+  held_launches_run_before_a_clock_is_read();
+  a_burst_of_asynchronous_launches_runs_without_a_wait();
 }
 
 void test_threads() { host_threads_share_a_device(); }

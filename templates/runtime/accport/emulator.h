@@ -20,6 +20,9 @@ void barrier(unsigned first, unsigned count);
 void shuffle(unsigned first, unsigned count, const void* value, void* result, unsigned long bytes,
              unsigned lane);
 
+// Called again and again by a thread that waits for another block.
+void let_other_blocks_run();
+
 struct Stop {
   const char *message, *name, *site;
   int status;
@@ -40,6 +43,9 @@ inline void __syncthreads() {
 // Only multicore blocks run at the same time, and atomicInc orders all that they hand each other.
 inline void __threadfence() {}
 inline void __threadfence_system() {}
+inline unsigned atomicAdd(unsigned* counter, unsigned amount) {
+  return __atomic_fetch_add(counter, amount, __ATOMIC_ACQ_REL);
+}
 inline unsigned atomicInc(unsigned* counter, unsigned limit) {
   unsigned old = __atomic_load_n(counter, __ATOMIC_RELAXED);
   while (!__atomic_compare_exchange_n(counter, &old, old >= limit ? 0 : old + 1, true,

@@ -148,12 +148,15 @@ template <class... Parameters>
 void submit(Submission& submission, [[maybe_unused]] void (*kernel)(Parameters...),
             Same<Parameters>... parameters) {
 #ifdef ACCPORT_CPU
-  auto thread = [&] { kernel(parameters...); };
+  auto thread = [=] { kernel(parameters...); };
+  void* address = &thread;
+  const unsigned size = sizeof thread;
   submission.submit(
-      {nullptr, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }, &thread});
+      {&address, &size, 1, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }});
 #else
   void* addresses[] = {&parameters..., nullptr};
-  submission.submit({addresses, nullptr, nullptr});
+  const unsigned sizes[] = {sizeof parameters..., 0};
+  submission.submit({addresses, sizes, sizeof...(Parameters), nullptr});
 #endif
 }
 

@@ -40,6 +40,9 @@ struct Mailbox {
 // The first word of Services::locks says that a thread is stopping the program.
 constexpr unsigned lock_count = 1024;
 
+// The most blocks in a launch whose teams span several.
+constexpr long most_meeting_blocks = 2048;
+
 // What a launch may ask for, beside what the kernel declares.
 constexpr long most_shared_bytes = 44 << 10;
 // Less, since prefetching and reductions declare some too.
@@ -55,14 +58,17 @@ struct Needs {
 struct Geometry {
   unsigned grid[3], block[3];
   bool is_multicore = false;
+  // Each team is a column of blocks, so all must run at the same time.
+  bool has_wide_teams = false;
   // A second kernel adds up the blocks' totals.
   bool defers_totals = false;
   // What a block has in shared memory.
   unsigned team_bytes = 0, tally_bytes = 0;
 
+  unsigned shared_bytes() const { return team_bytes + tally_bytes; }
   long blocks() const { return long(grid[0]) * grid[1] * grid[2]; }
   long threads() const { return blocks() * block[0] * block[1] * block[2]; }
-  long teams() const { return threads() / block[0]; }
+  long teams() const { return long(grid[0]) * block[1]; }
 };
 
 // How the blocks of a kernel find out which is last, and how that one tells the host.
@@ -81,10 +87,12 @@ struct Launch {
   Kind kind;
   long trips[3];
   const detail::Services* services;
-  bool exact_block = false, outer_is_contiguous = false;
+  bool exact_block = false, outer_is_contiguous = false, shares_operands = false;
+  bool may_span_blocks = true;
   long exact_teams = 0, wanted_gangs = 0, widest_row = 128;
   long wanted_threads[3] = {0, 1, 1};
   long points[2] = {1, 1};
+  unsigned shared_bytes = 0;  // for each block of a grid
 
   // Threads share operands along both x and y.
   Launch& with_reuse() {
@@ -101,6 +109,18 @@ struct Launch {
   // The outer loop is the stride-1 one, so teams of one thread are best if there are enough.
   Launch& prefer_outer() {
     outer_is_contiguous = true;
+    return *this;
+  }
+
+  // All teams read the same elements in their loops, so wider ones cost only their sums.
+  Launch& with_common_operands() {
+    shares_operands = true;
+    return *this;
+  }
+
+  // Otherwise each team has several blocks if there are few teams and their loops are long.
+  Launch& one_block_each() {
+    may_span_blocks = false;
     return *this;
   }
 

@@ -45,6 +45,7 @@ ACCPORT_DEVICE unsigned word_from(Lanes lanes, unsigned word, unsigned lane) {
   return __shfl_sync(mask_of(lanes), word, lanes.first + lane);
 }
 ACCPORT_DEVICE void end_thread() { asm volatile("exit;"); }
+ACCPORT_DEVICE void let_other_blocks_run() {}
 
 #elif defined(ACCPORT_HIP)
 
@@ -58,6 +59,7 @@ ACCPORT_DEVICE unsigned word_from(Lanes lanes, unsigned word, unsigned lane) {
   return __shfl(word, (lanes.first + lane) % warpSize);
 }
 ACCPORT_DEVICE void end_thread() { __builtin_amdgcn_endpgm(); }
+ACCPORT_DEVICE void let_other_blocks_run() {}
 
 #else
 
@@ -65,6 +67,7 @@ inline unsigned warp_size() { return emulator::warp_size; }
 inline void lanes_barrier(Lanes lanes) {
   if (!multicore) emulator::barrier(lanes.first, lanes.count);
 }
+using emulator::let_other_blocks_run;
 
 #endif
 

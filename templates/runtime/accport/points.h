@@ -15,6 +15,9 @@ struct GroupSize {
 // compiler can move one point's loads above another's stores.
 ACCPORT_BOTH constexpr int point_spacing() { return block_threads; }
 
+// Adjacent threads go on from a shorter row to the next, which groups of rows would move apart.
+constexpr long shortest_row = 8;
+
 #ifdef ACCPORT_MULTICORE
 
 namespace detail {
@@ -56,17 +59,18 @@ inline void each_group(Range xs, Range ys, Body body) {
 // Calls `body(x)` for this thread's share of a loop that its team runs, `N` iterations at a time.
 template <int N, class Index, class Body>
 ACCPORT_DEVICE void each_in_team(Range xs, Body body) {
-  long trip = threadIdx.x;
+  const unsigned lanes = detail::team_size();
+  long trip = detail::lane_in_team();
   ACCPORT_NO_UNROLL
-  for (; trip + (N - 1) * blockDim.x < xs.count; trip += N * blockDim.x) {
+  for (; trip + (N - 1) * lanes < xs.count; trip += N * lanes) {
     ACCPORT_UNROLL
-    for (int k = 0; k < N; k++) body(Index(xs.at(trip + k * blockDim.x)));
+    for (int k = 0; k < N; k++) body(Index(xs.at(trip + k * lanes)));
   }
   ACCPORT_NO_UNROLL
-  for (; trip < xs.count; trip += N / 2 * blockDim.x) {
+  for (; trip < xs.count; trip += N / 2 * lanes) {
     ACCPORT_UNROLL
     for (int k = 0; k < N / 2; k++) {
-      if (trip + k * blockDim.x < xs.count) body(Index(xs.at(trip + k * blockDim.x)));
+      if (trip + k * lanes < xs.count) body(Index(xs.at(trip + k * lanes)));
     }
   }
 }
@@ -136,7 +140,7 @@ template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_group(Range xs, Range ys, Body body) {
   const long threads = gridDim.y * blockDim.y;
   const long thread = detail::in_turn<Order>(blockIdx.y, gridDim.y) * blockDim.y + threadIdx.y;
-  const int run = threads < ys.count ? N : 1;
+  const int run = threads < ys.count && xs.count >= shortest_row ? N : 1;
   detail::in_groups<N, Index, Order>(
       {xs.count, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x, 1, 1},
       {ys.count, thread * run, threads * run, run, 1}, [&](long x, long y, auto size) {
@@ -177,7 +181,9 @@ inline bool points_pay(long x, long y = 1, long z = 1) {
 // A launch for each_point() or each_group().
 inline Launch with_points(Launch launch, int x, int y = 1) {
   const long* const trips = launch.trips;
-  const bool pays = points_pay(trips[0], trips[1], trips[2]) && trips[1] >= 4 * (y - 1);
+  const bool fills_groups = trips[1] >= 4 * (y - 1) || trips[1] % y == 0;
+  const bool suits_rows = y == 1 || (trips[0] >= shortest_row && fills_groups);
+  const bool pays = points_pay(trips[0], trips[1], trips[2]) && suits_rows;
   return pays ? launch.per_thread(x, y) : launch;
 }
 

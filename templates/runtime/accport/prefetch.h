@@ -8,7 +8,7 @@ namespace accport {
 
 namespace detail {
 
-#if defined(ACCPORT_CUDA) && defined(ACCPORT_GPU_CODE)
+#ifdef ACCPORT_CUDA_CODE
 // Only the test keeps this alive. Were it volatile, no value could stay in a register across it.
 ACCPORT_DEVICE void fetch_far(const void* address) {
   int zero;

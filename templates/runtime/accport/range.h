@@ -50,7 +50,7 @@ namespace detail {
 template <class Index>
 ACCPORT_BOTH Index narrowed(long value) {
   Index index = value;
-#if defined(ACCPORT_CUDA) && defined(ACCPORT_GPU_CODE)
+#ifdef ACCPORT_CUDA_CODE
   if constexpr (sizeof(Index) == sizeof(int)) asm("" : "+r"(index));
 #endif
   return index;

@@ -1,9 +1,9 @@
 // Reductions over a team and over the grid. All combine values in a fixed order.
 #pragma once
 
-#include "accport/loops.h"
 #include "accport/operators.h"
 #include "accport/plan.h"
+#include "accport/teams.h"
 #include "accport/views.h"
 
 namespace accport {
@@ -47,6 +47,19 @@ ACCPORT_DEVICE T block_total(T value) {
   return value;
 }
 
+// Every thread gets the total.
+template <class Op, class T>
+ACCPORT_DEVICE_CALL T large_team_total(T value) {
+  // Each block of a wide team goes round again, with the totals of them all.
+  ACCPORT_NO_UNROLL
+  for (bool is_whole = !team_spans_blocks();; is_whole = true) {
+    value = block_total<Op>(value);
+    if (is_whole) return from_first_thread(value);
+    value = from_block(value, threadIdx.x < gridDim.y ? threadIdx.x : 0);
+    if (threadIdx.x >= gridDim.y) value = Op::template identity<T>();
+  }
+}
+
 // True in the block that gets here last, which then sees what the others wrote before.
 // Leaves the counter at 0 for the next launch.
 ACCPORT_DEVICE bool is_last_block(unsigned* counter) {
@@ -72,9 +85,11 @@ ACCPORT_DEVICE void signal(const Completion& completion) {
 // The total of the values that a team's threads pass. Each of them gets it.
 template <class Op, class T>
 ACCPORT_DEVICE T team_total(T value) {
-  return from_leader(detail::team_fits_warp()
-                         ? detail::lanes_total<Op>(detail::team_lanes(), threadIdx.x, value)
-                         : detail::block_total<Op>(value));
+  using namespace detail;
+  if (team_fits_warp()) {
+    return value_from(team_lanes(), lanes_total<Op>(team_lanes(), threadIdx.x, value), 0);
+  }
+  return large_team_total<Op>(value);
 }
 
 // A scalar reduction over the whole grid.

@@ -1,8 +1,8 @@
 // Private arrays whose size is known only at run time.
 #pragma once
 
-#include "accport/loops.h"
 #include "accport/stop.h"
+#include "accport/teams.h"
 #include "accport/views.h"
 
 namespace accport {

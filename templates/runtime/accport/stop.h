@@ -45,10 +45,19 @@ ACCPORT_DEVICE void copy_text(char (&target)[N], const char* text) {
   leave_word(message, name, site, status, is_failure);
   end_thread();
   __builtin_unreachable();
-#elif defined(ACCPORT_MULTICORE)
+#elif defined(ACCPORT_CPU)
   emulator::stop_program({message, name, site, status, is_failure});
 #else
   stop_on_host(message, name, site, status, is_failure);
+#endif
+}
+
+// Whether some thread has halted, and so will never reach a barrier.
+ACCPORT_DEVICE bool is_stopping() {
+#ifdef ACCPORT_GPU_CODE
+  return load_fresh(services.locks) != 0;
+#else
+  return false;
 #endif
 }
 

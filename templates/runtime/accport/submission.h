@@ -9,11 +9,12 @@ struct Construct;
 
 namespace accport::detail {
 
-// A GPU takes the addresses of the arguments; the cpu target calls `run(call)` for each thread.
+// The cpu target has one argument, a closure, and calls `run` with its address for each thread.
 struct Arguments {
   void** addresses;
+  const unsigned* sizes;
+  int count;
   void (*run)(void*);
-  void* call;
 };
 
 // Chooses the shape of one launch, and holds its device until the launch is queued.

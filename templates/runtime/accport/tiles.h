@@ -27,8 +27,12 @@ ACCPORT_BOTH long patches_along(long count) { return (count + patch_side - 1) / 
 
 // Whether a nest with these trip counts has enough patches, and steps, to gain from them.
 inline bool tiles_pay(long steps, long x, long y, long z = 1) {
-  return steps >= detail::slice_steps && x >= 32 && y >= 32 &&
-         double(x) * y * z >= detail::least_tiled_points;
+  using namespace detail;
+  // A quarter of a patch is worth its start only if it has many steps.
+  const bool fills_patches = min(x, 64L) * min(y, 64L) >= 32 * 32 && max(steps, max(x, y)) > 32;
+  // Over many steps, threads that load their own operands would mostly wait for them.
+  const long least_points = steps >= 512 ? least_tiled_points / 8 : least_tiled_points;
+  return steps >= slice_steps && fills_patches && double(x) * y * z >= least_points;
 }
 
 static inline Launch tiles(long x, long y, long z = 1) {

@@ -9,12 +9,14 @@ namespace accport::backend {
 
 using Stream = void*;
 using Event = void*;
+using Graph = void*;
 
 struct Traits {
   const char* vendor;
   bool serves_radeon, is_radeon;
   bool polls;    // a kernel's store to host memory may be taken as the sign that it is done
   bool poisons;  // device memory is host memory, to be filled with a bad value when handed out
+  bool runs_at_launch;
 };
 extern const Traits traits;
 
@@ -22,6 +24,7 @@ struct Limits {
   long processors, threads_per_processor, warp_size;
   long blocks[3];
   long memory;
+  bool has_wide_teams;  // it can promise that a launch's blocks all run at the same time
   bool prefers_one_thread = false;
 };
 
@@ -37,6 +40,13 @@ struct Segment {
   long run, rows, target_pitch, source_pitch;
 };
 constexpr int most_segments = 64;
+
+struct KernelCall {
+  const void* kernel;
+  detail::Geometry geometry;
+  detail::Arguments arguments;
+};
+constexpr int longest_graph = 16;
 
 // Sets `why` if there are none.
 int count_devices(const char** why);
@@ -83,7 +93,12 @@ void reverse_threads(bool wanted);
 void install(const detail::Services* variable, const detail::Services& value);
 // Per processor.
 int resident_blocks(const void* kernel, int threads);
-void launch(const void* kernel, const detail::Geometry& geometry,
-            const detail::Arguments& arguments, Stream stream);
+void launch(const KernelCall& call, Stream stream);
+
+// Null if the backend cannot make one.
+Graph create_graph(const KernelCall* calls, int length);
+void destroy_graph(Graph graph);
+// The calls are of the kernels that the graph was made from. False if none was launched.
+bool launch_graph(Graph graph, const KernelCall* calls, Stream stream);
 
 }  // namespace accport::backend

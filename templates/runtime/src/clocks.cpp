@@ -1,10 +1,11 @@
 // The C library's clocks, behind which stand those of Fortran, OpenMP, MPI and C++. Each first
 // waits for the kernels that this thread has left running. They may be called from a signal handler
-// or from inside the driver, so they only watch a flag.
+// or from inside the driver, so they only post and watch flags.
 #include "clocks.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -19,12 +20,13 @@ namespace accport::runtime {
 namespace {
 
 // A kernel that has failed never sets its flag. The next directive, or the exit, reports it.
-constexpr long patience_seconds = 10;
+constexpr double kernel_patience_seconds = 10;
+// The helper thread may need a lock that the clock's caller holds.
+constexpr double signal_patience_seconds = 0.1;
 
 struct Owed {
   Device* device;
-  const volatile unsigned long* flag;
-  unsigned long value;
+  bool is_due;
 };
 __thread Owed owed;
 
@@ -36,15 +38,28 @@ int read_clock(clockid_t which, timespec* time) {
   return library_clock ? library_clock(which, time) : syscall(SYS_clock_gettime, which, time);
 }
 
-void wait_for_owed() {
-  if (!owed.flag || is_in_session()) return;
-  const volatile unsigned long* const flag = std::exchange(owed.flag, nullptr);
-  timespec start = {}, now = {};
-  while (!owed.device->closed && *flag < owed.value &&
-         now.tv_sec - start.tv_sec < patience_seconds) {
+template <class Condition>
+void spin_while(Condition holds, double most_seconds) {
+  for (double start = 0; !owed.device->closed && holds();) {
+    timespec now;
     read_clock(CLOCK_MONOTONIC, &now);
-    if (start.tv_sec == 0) start = now;
+    const double seconds = now.tv_sec + now.tv_nsec * 1e-9;
+    if (start == 0) start = seconds;
+    if (seconds - start > most_seconds) return;
   }
+}
+
+void wait_for_owed() {
+  if (!owed.is_due || is_in_session()) return;
+  owed.is_due = false;
+  Debt& debt = owed.device->debt;
+  debt.regions = 0;
+  if (debt.lacks_signal && !debt.wants_signal.exchange(true)) sem_post(&debt.wakes_helper);
+  // The helper may have to share this one's core.
+  spin_while([&] { return debt.lacks_signal && sched_yield() == 0; }, signal_patience_seconds);
+  const unsigned long value = debt.value;
+  const volatile unsigned long* const flag = debt.flag;
+  spin_while([&] { return flag && *flag < value; }, kernel_patience_seconds);
 }
 
 void finish_at_exit() {
@@ -64,10 +79,10 @@ bool clocks_can_wait() {
   return can;
 }
 
-void wait_at_next_clock(Device& device, const volatile unsigned long* flag, unsigned long value) {
+void wait_at_next_clock(Device& device) {
   [[maybe_unused]] static const int registered =
       atexit(finish_at_exit) + pthread_atfork(nullptr, nullptr, [] { owed = {}; });
-  owed = {&device, flag, value};
+  owed = {&device, true};
 }
 
 }  // namespace accport::runtime

@@ -9,7 +9,7 @@ namespace accport::runtime {
 // that was loaded late, or if the program defines its own.
 bool clocks_can_wait();
 
-// This thread's next reading of a clock, and its exit, wait until `*flag` reaches `value`.
-void wait_at_next_clock(Device& device, const volatile unsigned long* flag, unsigned long value);
+// This thread's next reading of a clock, and its exit, wait for the device's debt.
+void wait_at_next_clock(Device& device);
 
 }  // namespace accport::runtime

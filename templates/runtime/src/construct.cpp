@@ -45,6 +45,7 @@ Construct* Construct::acquire(const char* site) {
   construct.site = site;
   construct.queue_id = acc_async_sync;
   construct.finalize = construct.if_present = construct.finish_copies = false;
+  construct.has_launched = false;
   construct.shares_memory = is_host_current();
   construct.device = nullptr;
   construct.queue = nullptr;
@@ -82,7 +83,7 @@ SelectedDevice Construct::start() {
   {
     const Session session(*device);
     queue = &device->queue(queue_id);
-    if (!queue->is_synchronous()) device->catch_up();
+    if (!queue->is_synchronous()) device->begin_asynchronous();
   }
   run_waits();
   return {*device};
@@ -117,7 +118,7 @@ void Construct::complete() {
   if (queue->is_synchronous() || (finish_copies && bytes_out)) {
     device->finish(*queue, true);
   } else {
-    device->flush(*queue);
+    device->end_asynchronous(*queue);
   }
 }
 

@@ -48,7 +48,7 @@ struct Construct {
 
   const char* site;
   long queue_id;
-  bool finalize, if_present, finish_copies;
+  bool finalize, if_present, finish_copies, has_launched;
   bool shares_memory;  // the host is the current device type
   Device* device;
   Queue* queue;

@@ -1,6 +1,8 @@
 // One open device: its queues, its memory and its present table.
 #pragma once
 
+#include <semaphore.h>
+
 #include <atomic>
 #include <deque>
 #include <map>
@@ -8,6 +10,7 @@
 #include <vector>
 
 #include "backend.h"
+#include "chain.h"
 #include "openacc.h"
 #include "pool.h"
 #include "table.h"
@@ -40,7 +43,8 @@ struct Queue {
   Ticket issued = 0, finished = 0;
   std::vector<Dependency> dependencies;
 
-  // Small copies that wait to share a launch.
+  // Launches that wait for each other, and after them small copies that wait to share a launch.
+  Chain chain;
   std::vector<backend::Segment> batch;
 
   unsigned* counters;
@@ -66,6 +70,17 @@ struct Lane {
   backend::Stream stream = nullptr;
   char* buffers[2];
   backend::Event events[2];
+};
+
+// The brief regions that clocks must wait for. They read this with no Session.
+struct Debt {
+  std::atomic<const volatile unsigned long*> flag{nullptr};
+  std::atomic<unsigned long> value{0};  // what the flag will reach
+  // Later regions have no signal yet, and may not have been launched.
+  std::atomic<bool> lacks_signal{false};
+  std::atomic<bool> wants_signal{false};
+  sem_t wakes_helper;
+  std::atomic<unsigned long> regions{0};  // since a clock was read
 };
 
 // Every function needs a Session.
@@ -94,7 +109,10 @@ class Device {
   const std::vector<Queue*>& queues() const { return queues_; }
   // Call before adding work to the queue's stream.
   backend::Stream enqueue(Queue& queue);
+  // The same for a launch, which may wait for others until the queue is flushed.
+  void add_to_chain(Queue& queue, const char* site, const backend::KernelCall& call);
   void flush(Queue& queue);
+  void flush_all();
   // With `yield`, other host threads may use the device meanwhile.
   void finish(Queue& queue, bool yield = false);
   void finish_all(bool yield = false);
@@ -114,6 +132,11 @@ class Device {
   // site's kernels have been seen to take little time for as many iterations.
   void finish_unless_brief(const char* site);
   void count_iterations(double count) { unawaited_iterations_ += count; }
+  Debt debt;
+
+  // Around each asynchronous directive (helper.cpp). In a burst of them, launches wait for others.
+  void begin_asynchronous();
+  void end_asynchronous(Queue& queue);
 
   // Memory (memory.cpp). `user` is the only queue that will use the block, if there is just one.
   char* allocate(long bytes, Queue* user);
@@ -140,11 +163,33 @@ class Device {
   // Kernels (submission.cpp).
   void install_services(const detail::Services* variable);
   long resident_blocks(const void* kernel, int threads);
+  // Makes a kernel with wide teams follow the last such kernel of any queue.
+  void reserve_meetings(Queue& queue);
   backend::Event timers[2] = {};
 
  private:
+  // What a site's kernels took, the last time that the host waited for them.
+  struct Brief {
+    double iterations, seconds;
+  };
+  // Brief regions that may still be running, and the signal after the last of them.
+  struct Ahead {
+    Queue::Signal signal;
+    double seconds;
+  };
+
+  void finish_and_time(const char* site);
+  // False if the driver cannot.
+  bool signal_debt();
+  void limit_lead();
+  void forget_finished_regions();
+
+  // Starts it if need be.
+  bool has_helper();
+  [[noreturn]] void help();
+
   Ticket stamp(Queue& queue);
-  void launch_batch(Queue& queue, bool with_signal);
+  void launch_waiting(Queue& queue, bool with_signal);
   // Has the queue set `signal` when its work so far is done. False if it cannot.
   bool request_signal(Queue& queue);
   bool poll(Queue& queue, Queue::Signal signal);
@@ -164,11 +209,16 @@ class Device {
   Ticket clock_ = 0;
   long unfinished_upload_bytes_ = 0;
   bool is_exposed_ = false;
-  double unawaited_iterations_ = 0;
-  std::map<const char*, double> brief_iterations_;
-  std::deque<Queue::Signal> ahead_;  // of the brief regions that may still be running
+  bool has_helper_ = false;
+  unsigned long burst_ = 0;
+  double asynchronous_end_ = 0;
+  std::atomic<unsigned long> held_directives_{0};  // since the helper last flushed
+  double unawaited_iterations_ = 0, unsignalled_seconds_ = 0;
+  std::map<const char*, Brief> brief_regions_;
+  std::deque<Ahead> ahead_;
   std::vector<Queue*> queues_;
   std::map<long, Queue*> queues_by_id_;
+  Queue* meeting_queue_ = nullptr;
   Pool memory_, pinned_;
   const long free_at_start_;
   std::vector<Delivery> deliveries_;

@@ -169,7 +169,6 @@ void Directive::leave_running() {
   const Session device(construct_->start());
   release_data(*construct_);
   if (construct_->has_copied()) return construct_->complete();
-  device->flush(*construct_->queue);
   device->finish_uploads(0);
   left_running = construct_->device;
 }

@@ -89,7 +89,11 @@ long team_width(const backend::Limits& limits, const Launch& launch, long outer,
   const long capacity = limits.processors * limits.threads_per_processor;
   // Narrow teams leave room in each warp for adjacent outer iterations.
   if (launch.outer_is_contiguous) {
-    if (outer >= capacity / 8) return 1;
+    // Many rounds of teams hide the latency of arithmetic, and leave few threads idle at the end.
+    const long filling = power_of_two_below(std::min(16 * capacity / outer, inner / 32));
+    const long least =
+        launch.shares_operands && inner < many ? std::min(filling, limits.warp_size) : 1;
+    if (outer * least >= capacity / 8) return least;
     inner = std::min(inner, power_of_two_below(capacity / 4 / outer));
   }
   if (inner >= many) return outer * limits.warp_size >= capacity ? limits.warp_size : 128;
@@ -117,6 +121,22 @@ Sizes size_teams(const backend::Limits& limits, const Launch& launch, long most_
   if (exact / per_block > (1L << 31) / block_threads) fail("%ld gangs are too many", exact);
   const long blocks = divide_up(outer, per_block);
   return {{width, per_block, 1}, {exact ? blocks : std::min(blocks, limits.blocks[0]), 1, 1}};
+}
+
+// How many blocks each team should have, if one each would leave most of the device idle.
+long blocks_per_team(Device& device, const void* kernel, const Launch& launch, const Sizes& sizes,
+                     long most_threads) {
+  // A thread takes about as long over these as blocks take to meet.
+  constexpr long least_trips = 16;
+  const long teams = launch.trips[0], worthwhile = launch.trips[1] / (least_trips * block_threads);
+  if (!launch.may_span_blocks || !device.limits.has_wide_teams || sizes.block[0] != block_threads ||
+      teams != sizes.grid[0] || launch.trips[1] >= many || worthwhile < 2) {
+    return 1;
+  }
+  const long blocks = std::min({device.resident_blocks(kernel, block_threads),
+                                most_threads / block_threads, detail::most_meeting_blocks});
+  return std::clamp(std::min(blocks / teams, worthwhile), 1L,
+                    std::min<long>(block_threads, device.limits.blocks[1]));
 }
 
 // The arrays of a block's teams go in shared memory if that leaves a processor enough threads.
@@ -180,9 +200,15 @@ detail::Geometry choose_geometry(Device& device, const void* kernel, const Launc
   Sizes sizes = is_grid ? size_grid(device.limits, launch, needs, most_threads)
                         : size_teams(device.limits, launch, most_threads, most_teams);
   detail::Geometry geometry;
-  if (!is_grid) geometry.team_bytes = shared_bytes(sizes, needs);
+  // Shared memory for tallies would change how many blocks are resident.
+  if (!is_grid && !needs.tally_bytes && sizes.grid[0] <= most_teams) {
+    sizes.grid[1] = blocks_per_team(device, kernel, launch, sizes, most_threads);
+    geometry.has_wide_teams = sizes.grid[1] > 1;
+  }
+  if (is_grid) geometry.team_bytes = launch.shared_bytes;
+  if (!is_grid && !geometry.has_wide_teams) geometry.team_bytes = shared_bytes(sizes, needs);
   geometry.tally_bytes = tally_bytes(needs, geometry.team_bytes);
-  if (!launch.exact_teams) {
+  if (!launch.exact_teams && !geometry.has_wide_teams) {
     const long threads = sizes.threads_in_block();
     cap_blocks(sizes, std::min(most_threads / threads, most_teams / (threads / sizes.block[0])));
     if (launch.wanted_gangs && is_grid) cap_blocks(sizes, launch.wanted_gangs);

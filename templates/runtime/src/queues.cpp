@@ -10,6 +10,7 @@ namespace {
 
 // Further async arguments share streams, which is safe: it only adds order.
 constexpr unsigned long most_queues = 64;
+constexpr long most_chained_threads = 1 << 20;
 
 }  // namespace
 
@@ -49,9 +50,22 @@ backend::Stream Device::enqueue(Queue& queue) {
   return queue.stream;
 }
 
-void Device::flush(Queue& queue) { launch_batch(queue, false); }
+void Device::add_to_chain(Queue& queue, const char* site, const backend::KernelCall& call) {
+  if (!queue.batch.empty()) flush(queue);
+  stamp(queue);
+  queue.chain.add(site, call);
+  // A large kernel hides the cost of the launches behind it.
+  if (queue.chain.is_full() || call.geometry.threads() > most_chained_threads) flush(queue);
+}
 
-void Device::launch_batch(Queue& queue, bool with_signal) {
+void Device::flush(Queue& queue) { launch_waiting(queue, false); }
+
+void Device::flush_all() {
+  for (Queue* queue : queues_) flush(*queue);
+}
+
+void Device::launch_waiting(Queue& queue, bool with_signal) {
+  queue.chain.launch(queue.stream);
   if (queue.batch.empty()) return;
   detail::Completion completion = {queue.counters, nullptr, 0};
   if (with_signal) {
@@ -76,7 +90,7 @@ bool Device::poll(Queue& queue, Queue::Signal signal) {
 }
 
 bool Device::request_signal(Queue& queue) {
-  launch_batch(queue, backend::traits.polls);
+  launch_waiting(queue, backend::traits.polls);
   if (backend::traits.polls && queue.signal.ticket != queue.issued && !queue.exposed &&
       backend::store_when_done(queue.flags, queue.signals + 1, queue.stream)) {
     queue.signal = {queue.issued, 0, 1, ++queue.signals};
@@ -109,6 +123,7 @@ void Device::catch_up() {
 
 void Device::expose() {
   catch_up();
+  flush_all();
   is_exposed_ = true;
 }
 
@@ -127,8 +142,7 @@ bool Device::is_finished(Queue& queue) {
 void Device::retire(Queue& queue, Ticket ticket) {
   read_mailbox();
   mark_finished(queue, ticket);
-  if (!queues_[0]->is_busy()) unawaited_iterations_ = unfinished_upload_bytes_ = 0;
-  while (!ahead_.empty() && ahead_.front().ticket <= queues_[0]->finished) ahead_.pop_front();
+  forget_finished_regions();
   complete_deliveries();
 }
 

@@ -28,22 +28,26 @@ long Device::resident_blocks(const void* kernel, int threads) {
   return blocks * limits.processors;
 }
 
+void Device::reserve_meetings(Queue& queue) {
+  if (Queue* const earlier = std::exchange(meeting_queue_, &queue)) order_after(queue, *earlier);
+}
+
 namespace {
 
-void launch_and_time(Construct& construct, const void* kernel, const detail::Geometry& geometry,
-                     const detail::Arguments& arguments, backend::Stream stream) {
+void launch_and_time(Construct& construct, const backend::KernelCall& call,
+                     backend::Stream stream) {
   backend::Event(&timers)[2] = construct.device->timers;
   for (backend::Event& timer : timers) {
     if (!timer) timer = backend::create_event(true);
   }
   backend::record(timers[0], stream);
-  backend::launch(kernel, geometry, arguments, stream);
+  backend::launch(call, stream);
   backend::record(timers[1], stream);
   backend::wait_for(timers[1]);
   Usage& usage = construct.usage;
   usage.kernel_seconds += backend::seconds_between(timers[0], timers[1]);
   usage.launches++;
-  if (geometry.threads() > usage.geometry.threads()) usage.geometry = geometry;
+  if (call.geometry.threads() > usage.geometry.threads()) usage.geometry = call.geometry;
 }
 
 }  // namespace
@@ -104,7 +108,7 @@ Completion Submission::completion() {
 void Submission::submit(const Arguments& arguments) {
   Device& device = *construct_.device;
   Queue& queue = *construct_.queue;
-  device.flush(queue);
+  if (!queue.batch.empty()) device.flush(queue);
   for (const Construct::Grant& grant : construct_.grants) {
     if (!grant.mapping) continue;
     device.use(queue, *grant.mapping);
@@ -114,12 +118,20 @@ void Submission::submit(const Arguments& arguments) {
   if (settings().notify_launches) {
     notify_launch(construct_.site, device.number, construct_.queue_id, geometry);
   }
-  remember_launch(construct_.site);
-  const backend::Stream stream = device.enqueue(queue);
+  const backend::KernelCall call = {kernel_, geometry, arguments};
+  if (geometry.has_wide_teams) device.reserve_meetings(queue);
   if (construct_.usage.calls) {
-    launch_and_time(construct_, kernel_, geometry, arguments, stream);
+    remember_launch(construct_.site);
+    launch_and_time(construct_, call, device.enqueue(queue));
+  } else if (geometry.has_wide_teams || geometry.is_multicore || queue.exposed || is_verifying) {
+    const backend::Stream stream = device.enqueue(queue);
+    remember_launch(construct_.site);
+    backend::launch(call, stream);
   } else {
-    backend::launch(kernel_, geometry, arguments, stream);
+    device.add_to_chain(queue, construct_.site, call);
+    const bool is_first = !std::exchange(construct_.has_launched, true);
+    // The host is probably about to wait for this one.
+    if (signals_ || (is_first && construct_.has_copied())) device.flush(queue);
   }
   if (signals_) queue.signal = {queue.issued, 1, completions_, ticket_};
 }

@@ -60,7 +60,7 @@ long count_unwritten(unsigned word, const char* values, long bytes) {
 }
 
 void quiesce(Device& device) {
-  for (Queue* queue : device.queues()) device.flush(*queue);
+  device.flush_all();
   backend::synchronize_device();
 }
 

@@ -1,8 +1,8 @@
 #include "workers.h"
 
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
+#include <time.h>
 
 #include <mutex>
 #include <vector>
@@ -18,11 +18,6 @@ struct Worker {
   int index;
 };
 
-void wait_on(sem_t& semaphore) {
-  while (sem_wait(&semaphore) != 0) {
-  }
-}
-
 void* serve(void* self) {
   for (Worker& worker = *static_cast<Worker*>(self);;) {
     wait_on(worker.start);
@@ -37,20 +32,36 @@ Worker* hire(int index) {
   worker->index = index;
   sem_init(&worker->start, 0, 0);
   sem_init(&worker->done, 0, 0);
-  // The program's signal handlers should run on its own threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  sigdelset(&all, SIGSEGV);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  const bool started = pthread_create(&thread, nullptr, serve, worker) == 0;
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  if (started) return worker;
+  if (start_thread(serve, worker)) return worker;
   delete worker;
   return nullptr;
 }
 
 }  // namespace
+
+bool start_thread(void* (*run)(void*), void* context) {
+  sigset_t all, before;
+  sigfillset(&all);
+  sigdelset(&all, SIGSEGV);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread;
+  const bool started = pthread_create(&thread, nullptr, run, context) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return started;
+}
+
+void wait_on(sem_t& semaphore) {
+  while (sem_wait(&semaphore) != 0) {
+  }
+}
+
+void wait_on(sem_t& semaphore, long nanoseconds) {
+  constexpr long second = 1'000'000'000;
+  timespec end;
+  clock_gettime(CLOCK_REALTIME, &end);
+  end = {end.tv_sec + (end.tv_nsec + nanoseconds) / second, (end.tv_nsec + nanoseconds) % second};
+  sem_timedwait(&semaphore, &end);
+}
 
 void run_on_workers(int count, void (*job)(void*, int), void* context) {
   static std::mutex mutex;

@@ -1,7 +1,15 @@
-// A few persistent threads that share out large copies.
+// The runtime's own threads. A few persistent ones share out large copies.
 #pragma once
 
+#include <semaphore.h>
+
 namespace accport::runtime {
+
+// Starts a thread that takes none of the program's signals. False if the system has no more.
+bool start_thread(void* (*run)(void*), void* context);
+void wait_on(sem_t& semaphore);
+// Gives up after less than a second.
+void wait_on(sem_t& semaphore, long nanoseconds);
 
 // Calls `job(context, i)` for i from 0 to count - 1, each on its own thread, and waits for them.
 void run_on_workers(int count, void (*job)(void*, int), void* context);

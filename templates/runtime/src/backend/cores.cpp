@@ -36,7 +36,7 @@ void run_blocks(Run& run, const detail::Geometry& geometry, const detail::Argume
   for (long block; !run.stopped && (block = run.next_block++) < geometry.blocks();) {
     const long row = block / gridDim.x;
     blockIdx = {unsigned(block % gridDim.x), unsigned(row % gridDim.y), unsigned(row / gridDim.y)};
-    arguments.run(arguments.call);
+    arguments.run(arguments.addresses[0]);
   }
 }
 
@@ -55,6 +55,7 @@ void run_on_cores(const detail::Geometry& geometry, const detail::Arguments& arg
 
 // The thread that launched the kernel holds the device, so it must be the one that exits.
 void stop_program(const Stop& stop) {
+  hand_over_if_taking_turns(stop);
   if (!running) {
     detail::stop_on_host(stop.message, stop.name, stop.site, stop.status, stop.is_failure);
   }

@@ -10,12 +10,16 @@
 #include "../failure.h"
 #include "../settings.h"
 #include "../trace.h"
-#include "cores.cpp"
+#include "graphs.cpp"
+
+// Each of these uses the one before it.
 #include "fibers.cpp"
+#include "turns.cpp"
+#include "cores.cpp"
 
 namespace accport::backend {
 
-const Traits traits = {"emulated", true, false, true, true};
+const Traits traits = {"emulated", true, false, true, true, true};
 
 namespace {
 
@@ -56,8 +60,8 @@ void select(int device) { selected = device; }
 // So few blocks that every kernel's threads take several iterations each.
 Limits limits(int) {
   emulator::warp_size = chosen_warp_size();
-  return {2,         512,           emulator::warp_size,
-          {5, 3, 2}, memory_size(), runtime::number_from_environment("ACCPORT_CPU_SERIAL", 0) != 0};
+  const bool is_serial = runtime::number_from_environment("ACCPORT_CPU_SERIAL", 0) != 0;
+  return {2, 512, emulator::warp_size, {5, 3, 2}, memory_size(), true, is_serial};
 }
 
 long free_memory() {
@@ -122,10 +126,10 @@ void reverse_threads(bool wanted) { emulator::is_reversed = wanted; }
 void install(const detail::Services*, const detail::Services&) {}
 int resident_blocks(const void*, int) { return 2; }
 
-void launch(const void*, const detail::Geometry& geometry, const detail::Arguments& arguments,
-            Stream) {
-  if (geometry.is_multicore) return emulator::run_on_cores(geometry, arguments);
-  emulator::run_grid(geometry, arguments);
+void launch(const KernelCall& call, Stream) {
+  if (call.geometry.is_multicore) return emulator::run_on_cores(call.geometry, call.arguments);
+  if (call.geometry.has_wide_teams) return emulator::run_in_turns(call.geometry, call.arguments);
+  emulator::run_grid(call.geometry, call.arguments);
 }
 
 }  // namespace accport::backend

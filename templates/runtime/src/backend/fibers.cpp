@@ -142,7 +142,7 @@ class Scheduler {
       const unsigned thread = backwards_ || is_reversed ? threads_ - ++started_ : started_++;
       const unsigned row = thread / blockDim.x;
       threadIdx = {thread % blockDim.x, row % blockDim.y, row / blockDim.y};
-      arguments_.run(arguments_.call);
+      arguments_.run(arguments_.addresses[0]);
       finished_++;
     }
     current_->next = idle_;
@@ -179,10 +179,14 @@ void make_scheduler() {
   pthread_setspecific(key, scheduler = new Scheduler);
 }
 
-void run_grid(const detail::Geometry& geometry, const detail::Arguments& arguments) {
+void enter_grid(const detail::Geometry& geometry) {
   if (!scheduler) make_scheduler();
   gridDim = {geometry.grid[0], geometry.grid[1], geometry.grid[2]};
   blockDim = {geometry.block[0], geometry.block[1], geometry.block[2]};
+}
+
+void run_grid(const detail::Geometry& geometry, const detail::Arguments& arguments) {
+  enter_grid(geometry);
   for (unsigned z = 0; z < gridDim.z; z++) {
     for (unsigned y = 0; y < gridDim.y; y++) {
       for (unsigned x = 0; x < gridDim.x; x++) {

@@ -5,6 +5,7 @@
 #include "../backend.h"
 #include "../failure.h"
 #include "accport/reduction.h"
+#include "graphs.cpp"
 
 #ifdef ACCPORT_HIP
 #define GPU(name) hip##name
@@ -15,9 +16,9 @@
 namespace accport::backend {
 
 #ifdef ACCPORT_HIP
-const Traits traits = {"AMD", true, true, false, false};
+const Traits traits = {"AMD", true, true, false, false, false};
 #else
-const Traits traits = {"NVIDIA", false, false, true, false};
+const Traits traits = {"NVIDIA", false, false, true, false, false};
 #endif
 
 namespace {
@@ -107,8 +108,9 @@ void launch_copy(const Segment* segments, int count, detail::Completion completi
   }
   const unsigned blocks = min((largest - 1) / (8 * block_threads) + 1, 64L);
   void* arguments[] = {&list, &completion};
-  launch(reinterpret_cast<const void*>(copy_segments_kernel<Capacity>),
-         {{blocks, unsigned(count), 1}, {block_threads, 1, 1}}, {arguments, nullptr, nullptr},
+  launch({reinterpret_cast<const void*>(copy_segments_kernel<Capacity>),
+          {{blocks, unsigned(count), 1}, {block_threads, 1, 1}},
+          {arguments, nullptr, 2, nullptr}},
          stream);
 }
 
@@ -159,13 +161,19 @@ Limits limits(int device) {
     int value;
     return attribute(GPU(DeviceGetAttribute)(&value, which, device), value);
   };
+#ifdef ACCPORT_HIP
+  const bool has_wide_teams = false;
+#else
+  const bool has_wide_teams = ask(cudaDevAttrCooperativeLaunch);
+#endif
   size_t free, total;
   check(GPU(MemGetInfo)(&free, &total), "opening the device");
   return {ask(processors),
           ask(threads),
           ask(warp),
           {(1L << 31) / block_threads - 1, 65535, 65535},
-          long(total)};
+          long(total),
+          has_wide_teams};
 }
 
 long free_memory() {
@@ -300,14 +308,16 @@ int resident_blocks(const void* kernel, int threads) {
   return blocks;
 }
 
-void launch(const void* kernel, const detail::Geometry& geometry,
-            const detail::Arguments& arguments, Stream stream) {
+void launch(const KernelCall& call, Stream stream) {
+  const auto& [kernel, geometry, arguments] = call;
   const unsigned *grid = geometry.grid, *block = geometry.block;
-  check(
-      GPU(LaunchKernel)(kernel, dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]),
-                        arguments.addresses, geometry.team_bytes + geometry.tally_bytes,
-                        native(stream)),
-      "the launch");
+  const dim3 blocks(grid[0], grid[1], grid[2]), threads(block[0], block[1], block[2]);
+  const unsigned bytes = geometry.shared_bytes();
+  void** const values = arguments.addresses;
+  check(geometry.has_wide_teams
+            ? GPU(LaunchCooperativeKernel)(kernel, blocks, threads, values, bytes, native(stream))
+            : GPU(LaunchKernel)(kernel, blocks, threads, values, bytes, native(stream)),
+        "the launch");
 }
 
 }  // namespace accport::backend
