@@ -21,6 +21,14 @@ const CASES: &[(&str, &str, &str)] = &[
     ("tallies", "histograms", "tallying grid, started in each block"),
     ("tallies", "pair-distances", "tallying thirds, h, weight in each block"),
     ("late-waits", "columns-and-rows", "its clocks wait"),
+    ("tiling", "contractions", "contractions_2: i and u in tiles"),
+    ("tiling", "contractions", "i and j in tiles, with x and y staged"),
+    ("tiling", "contractions", "i and l in tiles, with weight and image staged"),
+    ("tiling", "staged-lines", "with lines of ratio, off, x, right staged"),
+    ("tiling", "staged-lines-c", "with lines of a, b staged"),
+    ("points", "updates-in-place", "4 points a thread that load before they store"),
+    ("wide-teams", "few-long-loops", "teams of one thread to many blocks"),
+    ("interchange", "outer-sweeps-c", "this loop moves inside the parallel ones, unless the arrays overlap"),
     ("one-team", "short-inner-loops", "one team"),
 ];
 
@@ -41,6 +49,25 @@ fn each_applies_and_can_be_turned_off() {
 fn only_regions_that_pass_values_within_a_point_are_fused() {
     assert_eq!(explain("fused-regions", "").matches("fused with the nest").count(), 3);
     assert_eq!(explain("fused-pointers", "").matches("fused with the nest").count(), 1);
+}
+
+#[test]
+fn only_loops_whose_points_keep_to_their_own_elements_move_inside() {
+    assert_eq!(explain("outer-sweeps", "").matches("this loop moves inside").count(), 3);
+}
+
+#[test]
+fn a_reduction_in_array_syntax_joins_the_statement_before_it() {
+    let source = "subroutine s(a, b, n, t)\nreal a(n), b(n)\n!$acc kernels\nb = 2*a\nt = maxval(b - a)\n!$acc end kernels\nend\n";
+    Folder::with(&[("a.f90", source)]).run("accport explain a.f90").exits(0).says("fused with the nest at line 4");
+}
+
+#[test]
+fn a_private_array_of_collapsed_loops_has_one_copy() {
+    let source = "subroutine s(a, n, m)\nreal a(n, n), w(m)\n!$acc parallel loop collapse(2) private(w) vector\n\
+        do j = 1, n\ndo i = 1, n\nw(1) = i\nw(m) = j\na(i, j) = w(1) + w(n)\nend do\nend do\nend\n";
+    let text = Folder::with(&[("a.f90", source)]).run("accport translate a.f90 -o out && cat out/a_kernels.cu").stdout;
+    assert!(text.matches("thread_scratch<").count() == 1 && !text.contains("private_stack"), "{text}");
 }
 
 #[test]

@@ -62,6 +62,8 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("prefetch", Optimisation::Prefetch),
     ("tallies", Optimisation::Tallies),
     ("one-team", Optimisation::OneTeam),
+    ("wide-teams", Optimisation::WideTeams),
+    ("interchange", Optimisation::Interchange),
     ("late-waits", Optimisation::LateWaits),
 ];
 

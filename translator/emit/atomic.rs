@@ -57,7 +57,7 @@ impl Printer<'_, '_> {
             return match target.access().and_then(|access| self.tallies.get(&access.symbol)) {
                 Some(tally) => format!("{tally}.add({place}, {operand})"),
                 None => {
-                    format!("atomic_{}({place}, {operand})", format!("{op:?}").trim_start_matches("Bit").to_lowercase())
+                    format!("atomic_{}({place}, {operand})", operation_name(op))
                 }
             };
         }
@@ -79,5 +79,17 @@ fn costly_operands<'a>(value: &'a Expr, target: &Expr, loads_too: bool, found: &
         found.push(value);
     } else if value != target {
         value.operands().into_iter().for_each(|operand| costly_operands(operand, target, loads_too, found));
+    }
+}
+
+/// For the operators of `Atomic::simple_update`.
+fn operation_name(op: BinaryOp) -> &'static str {
+    match op {
+        BinaryOp::Max => "max",
+        BinaryOp::Min => "min",
+        BinaryOp::BitAnd => "and",
+        BinaryOp::BitOr => "or",
+        BinaryOp::BitXor => "xor",
+        _ => "add",
     }
 }

@@ -385,7 +385,7 @@ impl Printer<'_, '_> {
                 self.file.headers.insert("prefetch.h");
                 format!("{name}({})", self.list(arguments, Self::expr))
             }
-            "trips" | "tiles_pay" | "looks_ahead" | "below" | "above" | "final_index" | "last_index" => {
+            "trips" | "tiles_pay" | "lines_pay" | "looks_ahead" | "below" | "above" | "final_index" | "last_index" => {
                 format!("{name}({})", self.list(arguments, Self::integer))
             }
             _ => {

@@ -247,18 +247,21 @@ impl<'a> Printer<'a, '_> {
             Launch::Gangs(count) => return format!("teams({0}, 1).exactly({0})", self.integer(count)),
             Launch::Strips { trips, .. } => return format!("strips({})", self.integer(trips)),
             Launch::Grid { trips, block, points, hints, .. } => {
-                let block = match block {
-                    BlockShape::Rows => "",
-                    BlockShape::Reuse => ".with_reuse()",
-                    BlockShape::Crosswise => ".crosswise()",
+                let grid = format!("grid({})", self.list(trips, Self::integer));
+                let grid = match block {
+                    BlockShape::Rows => grid,
+                    BlockShape::Reuse => grid + ".with_reuse()",
+                    BlockShape::Crosswise => grid + ".crosswise()",
+                    BlockShape::Lines { bytes } => format!("with_lines({grid}, {bytes})"),
                 };
-                let grid = format!("grid({}){block}", self.list(trips, Self::integer));
                 let along_x = if trips.len() > 1 { "1, " } else { "" };
                 (if *points > 1 { format!("with_points({grid}, {along_x}{points})") } else { grid }, hints)
             }
-            Launch::Teams { outer, inner, prefer_outer, hints } => {
+            Launch::Teams { outer, inner, prefer_outer, shares_operands, may_be_wide, hints } => {
                 let preference = if *prefer_outer { ".prefer_outer()" } else { "" };
-                (format!("teams({}, {}){preference}", self.integer(outer), self.integer(inner)), hints)
+                let sharing = if *shares_operands { ".with_common_operands()" } else { "" };
+                let limit = if *may_be_wide { "" } else { ".one_block_each()" };
+                (format!("teams({}, {}){preference}{sharing}{limit}", self.integer(outer), self.integer(inner)), hints)
             }
         };
         if !hints.threads.is_empty() {

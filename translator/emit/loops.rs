@@ -4,7 +4,7 @@ use super::expr::Binding;
 use super::kernel::is_template;
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Axis, Kernel, Launch, Parameter, Role, Spread, group_size, range_arguments};
+use crate::plan::{Axis, BlockShape, Kernel, Launch, Parameter, Role, Spread, group_size, range_arguments};
 
 impl Printer<'_, '_> {
     pub fn counted_loop(&mut self, counted: &Loop) {
@@ -13,6 +13,12 @@ impl Printer<'_, '_> {
             None => match self.kernel.map(|kernel| &kernel.launch) {
                 Some(Launch::Strips { staging, .. }) if staging.inner == counted.id => {
                     self.staged_loop(counted, staging)
+                }
+                Some(Launch::Grid { block: BlockShape::Lines { bytes }, .. }) => {
+                    match self.kernel.and_then(|kernel| kernel.lines.get(&counted.id)) {
+                        Some(lines) => self.line_sweep(counted, lines, *bytes),
+                        None => self.loop_in_order(counted),
+                    }
                 }
                 _ => self.loop_in_order(counted),
             },

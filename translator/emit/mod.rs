@@ -8,6 +8,7 @@ pub mod host;
 mod kernel;
 mod launcher;
 mod layout;
+mod lines;
 mod loops;
 mod printer;
 mod routine;

@@ -50,11 +50,18 @@ pub fn is_jump(stmt: &Stmt) -> bool {
     matches!(stmt.kind, Exit(_) | Cycle(_) | Goto(_) | Label(_) | Return(_) | Stop { .. })
 }
 
+/// Whether a body has only assignments and branches.
+pub fn is_straight(body: &[Stmt]) -> bool {
+    use StmtKind::*;
+    let is_plain = |stmt: &Stmt| matches!(stmt.kind, Assign { .. } | Declare(_) | Comment(_) | If { .. } | Block(_));
+    !any_stmt(body, &|stmt| !is_plain(stmt)) && called_in(body).is_empty()
+}
+
 pub fn is_stored(body: &[Stmt], element: &Expr) -> bool {
     any_stmt(body, &|stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target == element))
 }
 
-/// A copy of `body`, only to be looked at, with integer temporaries replaced by what they were computed from.
+/// A copy of `body` with integer temporaries replaced by what they were computed from.
 /// The bounds of loops stay as they are.
 pub fn spelt_out(planner: &Planner, body: &[Stmt]) -> Vec<Stmt> {
     let mut copy = body.to_vec();
@@ -139,4 +146,12 @@ pub fn track_of(unit: &Unit, element: &Expr, index: &Expr) -> (Expr, i128) {
     let (mut track, mut offsets) = (element.clone(), Vec::new());
     strip(unit, &mut track, index, &mut offsets);
     offsets.into_iter().all_equal_value().map_or((element.clone(), 0), |offset| (track, offset))
+}
+
+/// Puts variables in place of elements. `spelt` is `expr` with its subscripts spelt out, and so tells which they are.
+pub fn replace(expr: &mut Expr, spelt: &Expr, variables: &[(&Expr, Expr)]) {
+    match variables.iter().find(|(element, _)| *element == spelt) {
+        Some((_, variable)) => *expr = Expr { place: expr.place.clone(), ..variable.clone() },
+        None => expr.operands_mut().into_iter().zip(spelt.operands()).for_each(|(a, b)| replace(a, b, variables)),
+    }
 }

@@ -102,8 +102,12 @@ fn shape(planner: &Planner, kernel: &Kernel) -> String {
         Launch::Strips { .. } => "; 128 points a block, chosen at launch if the nest is large enough",
         Launch::Grid { block: BlockShape::Crosswise, .. } => "; square blocks, as some array is stride-1 along y",
         Launch::Grid { block: BlockShape::Reuse, .. } => "; squarish blocks of up to 256 threads, which share operands",
+        Launch::Grid { block: BlockShape::Lines { .. }, .. } => {
+            "; one warp a block, chosen at launch if the nest is large enough"
+        }
         Launch::Grid { .. } => "; blocks of up to 256 threads, shaped by the trip counts",
         Launch::Tiles { .. } => "; 64 x 64 points a block, chosen at launch if the nest is large enough",
+        Launch::Teams { may_be_wide: true, .. } => "; teams of one thread to many blocks, sized by the trip counts",
         Launch::Teams { .. } => "; teams of 1 to 256 threads, sized by the trip counts",
     }
     .to_owned();

@@ -3,6 +3,7 @@
 //! The C++ compiler then forwards what the first stores to the second, and loads shared operands once.
 
 use super::elements::{self, split_offset};
+use super::own_elements::{self, Part};
 use super::planner::{Planner, is_comment, when};
 use super::{Topic, jumps, nest, overlap};
 use crate::analysis::{Effects, Order, Stride, stride};
@@ -26,16 +27,28 @@ pub struct Fused {
 pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Fused> {
     let mut out: Vec<Fused> = Vec::new();
     for stmt in body {
-        let previous = out.iter().rposition(|other| !is_comment(&other.stmt));
-        let comments: Vec<Stmt> =
-            out[previous.map_or(0, |at| at + 1)..].iter().map(|other| other.stmt.clone()).collect();
+        let is_between = |other: &Fused| is_comment(&other.stmt) || starts_scalar(planner, &other.stmt);
+        let previous = stmt.as_loop().and_then(|_| out.iter().rposition(|other| !is_between(other)));
+        let (comments, starts): (Vec<Stmt>, Vec<Stmt>) =
+            previous.iter().flat_map(|at| &out[at + 1..]).map(|other| other.stmt.clone()).partition(is_comment);
+        let started = &planner.unit.named(&starts) | &declared_in(&starts);
+        let previous = previous.filter(|at| {
+            started.is_empty()
+                || planner
+                    .unit
+                    .named(std::slice::from_ref(&out[*at].stmt))
+                    .iter()
+                    .all(|s| !started.contains(s) || planner.is_fixed(*s))
+        });
         let has_room = |at: &usize| out[*at].parts.iter().filter(|part| !is_comment(part)).count() < MOST_NESTS;
         match previous.filter(has_room).and_then(|at| Some((at, fuse(planner, &out[at].stmt, &comments, &stmt)?))) {
             Some((at, fused)) => {
                 let earlier = out
                     .drain(at..)
+                    .take(1)
                     .flat_map(|other| if other.parts.is_empty() { vec![other.stmt] } else { other.parts });
-                let parts = earlier.chain([stmt]).collect();
+                let parts = earlier.chain(comments).chain([stmt]).collect();
+                out.extend(starts.into_iter().map(|stmt| Fused { stmt, parts: Vec::new() }));
                 out.push(Fused { stmt: fused, parts });
             }
             None => out.push(Fused { stmt, parts: Vec::new() }),
@@ -47,6 +60,21 @@ pub fn adjacent(planner: &mut Planner, body: Vec<Stmt>) -> Vec<Fused> {
         }
     }
     out
+}
+
+/// Whether a statement declares a scalar or gives it a constant, as before a reduction. It can move above a nest that
+/// does not name the scalar.
+fn starts_scalar(planner: &Planner, stmt: &Stmt) -> bool {
+    let is_scalar = |symbol: SymbolId| planner.is_value(symbol) && planner.unit.symbols[symbol].ty.is_scalar();
+    match &stmt.kind {
+        StmtKind::Declare(symbol) => is_scalar(*symbol),
+        StmtKind::Assign { target, value } => {
+            target.as_variable().is_some_and(is_scalar)
+                && planner.host_can_evaluate(value)
+                && value.named().into_iter().all(|symbol| planner.is_fixed(symbol))
+        }
+        _ => false,
+    }
 }
 
 /// The tightly nested parallel loops of a statement, if no other loop is inside them.
@@ -100,12 +128,11 @@ fn fuse(planner: &mut Planner, first: &Stmt, between: &[Stmt], second: &Stmt) ->
     }
     planner.unit.substitute(&mut tail.body, &renamed);
     let guards = [&ours, &theirs].map(|loops| guard(planner.unit, &covering, loops, &first.place));
-    let parts = [(&head, &early, &guards[0]), (&tail, &late, &guards[1])].map(|(counted, effects, guard)| Part {
-        body: elements::spelt_out(planner, &counted.body),
-        effects,
-        is_whole: guard.is_none(),
-    });
-    if !scalars_apart(planner, [ours[0], theirs[0]], [&early, &late]) || !stays_in_point(planner, &ours, &parts) {
+    let parts = [(&head, &guards[0]), (&tail, &guards[1])]
+        .map(|(counted, guard)| Part { body: elements::spelt_out(planner, &counted.body), is_whole: guard.is_none() });
+    if !scalars_apart(planner, [ours[0], theirs[0]], [&early, &late])
+        || !stays_in_point(planner, &ours, &parts, [&early, &late])
+    {
         return None;
     }
     jumps::cycle_to_end(planner.unit, &mut head, &first.place);
@@ -195,14 +222,6 @@ fn scalars_apart(planner: &Planner, loops: [&Loop; 2], [early, late]: [&Effects;
         && loops.iter().all(|l| only_scalars(l) && shared.iter().all(|symbol| is_own(l, symbol)))
 }
 
-/// The body of one of two nests, in terms of the first one's indices.
-struct Part<'a> {
-    body: Vec<Stmt>,
-    effects: &'a Effects,
-    /// Whether it runs at every point of the fused nest.
-    is_whole: bool,
-}
-
 /// Whether the nests go through some array in the same way, so that one finds in the cache what the other has touched.
 fn go_through_together(unit: &Unit, loops: &[&Loop], parts: &[Part; 2]) -> bool {
     let way = |element: &Expr| {
@@ -216,44 +235,16 @@ fn go_through_together(unit: &Unit, loops: &[&Loop], parts: &[Part; 2]) -> bool 
     ours.iter().any(|one| theirs.contains(one))
 }
 
-/// Whether the nests share an array, and reach each that either writes only at one element for each point.
-fn stays_in_point(planner: &Planner, loops: &[&Loop], parts: &[Part; 2]) -> bool {
-    let unit = &*planner.unit;
-    let [ours, theirs] = parts.each_ref().map(|part| &part.effects.contents_read | &part.effects.contents_written);
-    let written = &parts[0].effects.contents_written | &parts[1].effects.contents_written;
-    let local = parts.iter().flat_map(|part| &part.effects.values_written | &declared_in(&part.body));
-    let varying: Vec<SymbolId> = local.filter(|symbol| loops.iter().all(|l| l.index != *symbol)).collect();
-    let one_element = |array: &SymbolId| {
-        let mut elements: Vec<&Expr> = Vec::new();
-        for part in parts {
-            walk_exprs(&part.body, &mut |expr| {
-                let is_element =
-                    expr.ty.indexed().is_none() && expr.access().is_some_and(|access| access.symbol == *array);
-                elements.extend(Some(expr).filter(|expr| is_element && !elements.contains(expr)));
-            });
-        }
-        let [element] = elements[..] else { return false };
-        let subscripts = elements::subscripts(element);
-        let tells_apart = |counted: &&Loop| {
-            let only_own =
-                |subscript: &Expr| loops.iter().all(|other| other.id == counted.id || !subscript.mentions(other.index));
-            subscripts.iter().any(|s| only_own(s) && matches!(stride(unit, s, counted.index), Stride::Constant(_)))
-        };
-        // Independent iterations that all store to `a[j*n + i]` must store to different elements.
-        let always_stores = |part: &Part| {
-            let is_the_store = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Assign { target, .. } if target == element);
-            part.is_whole && !any_stmt(&part.body, &elements::is_jump) && part.body.iter().any(is_the_store)
-        };
-        let moves_with = |counted: &&Loop| {
-            subscripts.iter().any(|s| matches!(stride(unit, s, counted.index), Stride::Constant(_) | Stride::Symbolic))
-        };
-        let is_fixed =
-            |subscript: &&Expr| planner.host_can_evaluate(subscript) && !varying.iter().any(|v| subscript.mentions(*v));
-        subscripts.iter().all(is_fixed)
-            && (loops.iter().all(tells_apart) || (loops.iter().all(moves_with) && parts.iter().any(always_stores)))
-    };
-    let common = &ours & &theirs;
-    go_through_together(unit, loops, parts)
+/// Whether the nests share an array, and each point keeps to its own elements of those that either writes.
+fn stays_in_point(planner: &Planner, loops: &[&Loop], parts: &[Part; 2], effects: [&Effects; 2]) -> bool {
+    let [ours, theirs] = effects.map(|effects| &effects.contents_read | &effects.contents_written);
+    let written = &effects[0].contents_written | &effects[1].contents_written;
+    let indices: Vec<SymbolId> = loops.iter().map(|counted| counted.index).collect();
+    let local =
+        parts.iter().zip(effects).flat_map(|(part, effects)| &effects.values_written | &declared_in(&part.body));
+    let varying = local.filter(|symbol| !indices.contains(symbol)).collect();
+    let is_own = |array: &SymbolId| own_elements::are_apart(planner, &indices, parts, *array, &varying);
+    go_through_together(planner.unit, loops, parts)
         && (&ours | &theirs).len() <= MOST_ARRAYS
-        && common.intersection(&written).all(one_element)
+        && (&ours & &theirs).intersection(&written).all(is_own)
 }

@@ -58,15 +58,41 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
     // Left to itself, nvcc keeps a whole table of weights in registers.
     piece.least_blocks = (!piece.unrolled.is_empty()).then_some(2);
     points::spread_in_runs(planner, &mut piece, POINTS);
-    nest::edit_loop(&mut piece.body, x_id, &mut |stmt| {
+    install(&mut piece, x_id, body, "share their inner loops");
+    Some(piece)
+}
+
+/// The body of loop `x` for points that are neighbours along `y`: all run `first`, and then all run `rest`.
+pub fn in_two_phases(
+    planner: &mut Planner,
+    [x, y]: [&Loop; 2],
+    first: Vec<Stmt>,
+    rest: Vec<Stmt>,
+) -> Option<Vec<Stmt>> {
+    let index = planner.unit.variable(y.index, &y.start.place);
+    let mut group = Group { planner, first: index, is_along_x: false, varying: Symbols::new(), held: BTreeMap::new() };
+    let (mut out, mut run) = (Vec::new(), Vec::new());
+    for stmt in first {
+        match stmt.kind {
+            StmtKind::Declare(symbol) => out.push(Stmt::new(StmtKind::Declare(group.hold(symbol)), &stmt.place)),
+            _ => run.push(stmt),
+        }
+    }
+    out.extend(group.for_each_point(run, None)?);
+    out.extend(group.for_each_point(rest, Some(x.id))?);
+    Some(out)
+}
+
+/// Gives a nest with several points a thread this body, which takes them together.
+pub fn install(piece: &mut Piece, x: LoopId, body: Vec<Stmt>, because_they: &str) {
+    nest::edit_loop(&mut piece.body, x, &mut |stmt| {
         *stmt.parts_mut().1[0] = body.clone();
         Default::default()
     });
     if let Launch::Grid { in_groups, .. } = &mut piece.launch {
         *in_groups = true;
     }
-    piece.summary += " that share their inner loops";
-    Some(piece)
+    piece.summary += &format!(" that {because_they}");
 }
 
 /// The loops over windows of constant size. Written out, neighbouring points share their loads.

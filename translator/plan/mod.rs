@@ -13,10 +13,13 @@ mod fusion;
 mod gangs;
 mod grid;
 mod groups;
+mod in_place;
 mod inline;
+mod interchange;
 mod joining;
 mod jumps;
 mod launcher;
+mod lines;
 mod locality;
 mod lockstep;
 mod model;
@@ -25,6 +28,7 @@ mod nest;
 mod one_team;
 mod order;
 mod overlap;
+mod own_elements;
 mod parameters;
 mod planner;
 mod points;
@@ -41,6 +45,7 @@ mod support;
 mod tallies;
 mod teams;
 mod tidy;
+mod tiled_point;
 mod tiling;
 mod trips;
 mod uses;
@@ -48,6 +53,7 @@ mod waits;
 
 pub use call::*;
 pub use comparison::{Comparison, Excuse, Links, Rounding, Watch, Watched, is_component, is_opaque, pointed_at};
+pub use elements::with_offset;
 pub use groups::group_size;
 pub use jumps::Gotos;
 pub use model::*;
@@ -81,6 +87,8 @@ pub enum Optimisation {
     Prefetch,
     Tallies,
     OneTeam,
+    WideTeams,
+    Interchange,
     LateWaits,
 }
 

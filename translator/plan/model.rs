@@ -169,6 +169,8 @@ pub struct Kernel {
     pub spread: BTreeMap<LoopId, Spread>,
     /// The sequential loops whose loads should be issued many at a time.
     pub unrolled: BTreeSet<LoopId>,
+    /// For the sequential loops that stage what they sweep through.
+    pub lines: BTreeMap<LoopId, Vec<Line>>,
     /// How many blocks should fit on one processor, which sets the registers that a thread may use.
     pub least_blocks: Option<u32>,
     pub launch: Launch,
@@ -290,6 +292,10 @@ pub enum Launch {
         outer: Box<Expr>,
         inner: Box<Expr>,
         prefer_outer: bool,
+        /// Whether the elements that the inner loops step through are the same for all teams.
+        shares_operands: bool,
+        /// Whether a team may have several blocks.
+        may_be_wide: bool,
         hints: Hints,
     },
     Tiles {
@@ -311,6 +317,30 @@ pub enum BlockShape {
     Reuse,
     /// Some array is stride-1 along y, as in a transpose.
     Crosswise,
+    /// One warp, whose sweeps stage at most this much for each step.
+    Lines {
+        bytes: u32,
+    },
+}
+
+/// The elements of an array that one thread's sweep goes through.
+#[derive(Debug)]
+pub struct Line {
+    pub element: Expr,
+    /// The elements that a step names, and how many steps each is from `element`.
+    pub uses: Vec<(Expr, i128)>,
+    pub lowest: i128,
+    pub highest: i128,
+    pub flow: Flow,
+}
+
+/// The numbers are the offset of the element that each step stores.
+#[derive(Clone, Copy, Debug)]
+pub enum Flow {
+    In,
+    /// No element is read before it is stored, but for those behind the first step.
+    Out(i128),
+    Both(i128),
 }
 
 /// The elements that every point reads at each step of its inner loop.

@@ -41,7 +41,8 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     let has_barriers = matches!(piece.launch, Launch::Teams { .. });
     let follows_pointers = uses::follows_stored_pointers(unit, &piece.body);
     let writes = effects.writes_unknown || !effects.contents_written.is_empty();
-    let read_by_team = |symbol| has_barriers && written(&symbol) && has_barrier(&piece.body);
+    let read_by_team =
+        |symbol| written(&symbol) && ((has_barriers && has_barrier(&piece.body)) || !piece.lines.is_empty());
     let takes_derived = parameters.iter().any(|parameter| planner.is_set_pointer(parameter.symbol))
         && !(only_copies_pointers(planner)
             && parameters.iter().all(|p| memory.contains(&p.symbol) || !planner.is_set_pointer(p.symbol)));

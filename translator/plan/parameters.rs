@@ -74,7 +74,7 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
     let mut uses_stack = called_in(&piece.body).iter().any(|routine| planner.stack_users.contains(routine));
     parameters.extend(scratch(planner, &piece, &effects, &mut uses_stack));
     parameters.extend(accumulators);
-    let Piece { place, body, spread, unrolled, least_blocks, launch, summary, team_arrays, .. } = piece;
+    let Piece { place, body, spread, unrolled, lines, least_blocks, launch, summary, team_arrays, .. } = piece;
     Kernel {
         name,
         place,
@@ -83,6 +83,7 @@ pub fn kernel(planner: &mut Planner, name: String, mut piece: Piece, needed: &Sy
         body,
         spread,
         unrolled,
+        lines,
         least_blocks,
         launch,
         may_overlap,

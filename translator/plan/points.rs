@@ -4,7 +4,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, nest, trips};
+use super::{Axis, Launch, Spread, groups, in_place, nest, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -12,6 +12,7 @@ use crate::ir::*;
 const MOST_ACCESSES: u64 = 68;
 /// The same for a body that divides or calls the maths library, whose latency only more threads can hide.
 const MOST_HEAVY_ACCESSES: u64 = 32;
+const FEW_ACCESSES: u64 = 6;
 const MOST_POINTS: u64 = 4;
 
 pub fn apply(planner: &mut Planner, piece: &mut Piece) {
@@ -57,11 +58,19 @@ fn share_out(planner: &mut Planner, piece: &mut Piece) {
     let is_slow = is_heavy(&x.body) || divides(&x.body, |ty| *ty == Type::Real(8));
     let count =
         1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, MOST_POINTS).ilog2();
+    let pays = count > 1 && !piece.is_scattered;
+    let early = y.filter(|_| pays).and_then(|y| in_place::with_loads_first(planner, piece, x, y));
+    // Each point's loads would wait for the last one's store, and there are too few others to share.
+    let is_serial = y.is_some() && early.is_none() && accesses <= FEW_ACCESSES && in_place::is_update(planner, &x.body);
     if is_slow && accesses <= MOST_ACCESSES {
         piece.least_blocks = Some(4);
     }
-    if count > 1 && !piece.is_scattered {
+    if pays && !is_serial {
         spread_in_runs(planner, piece, count);
+        if let Some((id, body)) = early {
+            piece.unrolled.extend(body.iter().filter_map(|stmt| Some(stmt.as_loop()?.id)));
+            groups::install(piece, id, body, "load before they store");
+        }
         let Launch::Grid { backward, trips, .. } = &mut piece.launch else { return };
         // It then starts on what the kernel before it has left in the cache.
         *backward = follows_forward && trips.len() <= 2 && piece.reductions.is_empty();

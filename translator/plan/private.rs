@@ -2,7 +2,7 @@
 
 use super::planner::{Planner, when};
 use super::split::Piece;
-use super::{Topic, jumps, nest, trips};
+use super::{Topic, jumps, nest, trips, uses};
 use crate::analysis::{Effects, Sharing, Symbols};
 use crate::ir::*;
 use itertools::Itertools;
@@ -102,6 +102,9 @@ pub fn privatise_nest(planner: &mut Planner, piece: &mut Piece, loops: &[&Loop],
             let StmtKind::Loop(counted) = &mut stmt.kind else { return (Vec::new(), after) };
             let wanted = &(&facts.private - &stored) & &planner.unit.named(&counted.body);
             let mut wanted = &wanted - &declared_in(&counted.body);
+            // An array that an inner loop has copied is left only in the bounds of that copy.
+            let used = uses::beyond_bounds(planner.unit, &counted.body);
+            wanted.retain(|symbol| used.contains(symbol) || !planner.unit.symbols[*symbol].ty.is_array());
             let effects = planner.effects(&counted.body);
             wanted.retain(|symbol| effects.writes(*symbol) || !facts.first_values.contains(symbol));
             let last: Symbols = (&facts.last_values & &wanted).into_iter().filter(|s| *s != counted.index).collect();

@@ -8,7 +8,7 @@
 use super::elements::{self, split_offset};
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, nest, trips, uses};
+use super::{Launch, nest, tidy, trips, uses};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
@@ -53,18 +53,12 @@ pub fn find(planner: &Planner, piece: &Piece) -> Vec<Run> {
     };
     let mut runs = Vec::new();
     walk(&elements::spelt_out(planner, std::slice::from_ref(outer)), &mut |stmt| {
-        let Some(counted) = stmt.as_loop().filter(|counted| is_straight(&counted.body)) else { return };
+        let Some(counted) = stmt.as_loop().filter(|counted| elements::is_straight(&counted.body)) else { return };
         let is_spread = nest::spread_loops(&piece.body, &piece.spread).iter().any(|(other, _)| other.id == counted.id);
         let held = choose(planner, counted, &updated, !is_spread);
         runs.extend((!held.is_empty()).then(|| Run { spelt: counted.clone(), held }));
     });
     runs
-}
-
-fn is_straight(body: &[Stmt]) -> bool {
-    use StmtKind::*;
-    let is_plain = |stmt: &Stmt| matches!(stmt.kind, Assign { .. } | Declare(_) | Comment(_) | If { .. } | Block(_));
-    !any_stmt(body, &|stmt| !is_plain(stmt)) && called_in(body).is_empty()
 }
 
 fn choose(planner: &Planner, counted: &Loop, updated: &Symbols, is_sweep: bool) -> Vec<Held> {
@@ -172,7 +166,7 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, runs: Vec<Run>) {
     piece.summary +=
         &format!(", holding {} in registers", arrays.unique().map(|array| planner.spelling(array)).join(", "));
     runs.iter().for_each(|run| hold(planner, &mut piece.body, run));
-    drop_idle_subscripts(planner, &mut piece.body);
+    tidy::drop_idle_integers(planner, &mut piece.body);
 }
 
 fn hold(planner: &mut Planner, body: &mut Vec<Stmt>, Run { spelt, held }: &Run) {
@@ -224,33 +218,11 @@ fn at_start(unit: &Unit, counted: &Loop, element: &Expr) -> Expr {
     Expr { kind, ..element.clone() }
 }
 
-/// The integers that only the replaced subscripts used.
-fn drop_idle_subscripts(planner: &Planner, body: &mut [Stmt]) {
-    let mut idle = declared_in(body);
-    walk(body, &mut |stmt| {
-        let skipped =
-            usize::from(matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable().is_some()));
-        let exprs = stmt.parts().0.into_iter().skip(skipped).chain(planner.unit.bounds_set_by(stmt));
-        exprs.flat_map(Expr::named).for_each(|symbol| _ = idle.remove(&symbol));
-    });
-    let is_idle = |stmt: &Stmt| {
-        matches!(&stmt.kind, StmtKind::Assign { target, value }
-            if target.ty.is_integer() && target.as_variable().is_some_and(|symbol| idle.contains(&symbol) && !planner.aliases.contains(&symbol)) && planner.host_can_evaluate(value))
-    };
-    walk_mut(body, &mut |stmt| stmt.parts_mut().1.into_iter().for_each(|inner| inner.retain(|stmt| !is_idle(stmt))));
-}
-
 /// `spelt` is `body` with its subscripts spelt out, and so tells which elements are the same.
 fn replace_in(body: &mut [Stmt], spelt: &[Stmt], variables: &[(&Expr, Expr)]) {
-    fn replace(expr: &mut Expr, spelt: &Expr, variables: &[(&Expr, Expr)]) {
-        match variables.iter().find(|(element, _)| *element == spelt) {
-            Some((_, variable)) => *expr = Expr { place: expr.place.clone(), ..variable.clone() },
-            None => expr.operands_mut().into_iter().zip(spelt.operands()).for_each(|(a, b)| replace(a, b, variables)),
-        }
-    }
     for (stmt, spelt) in body.iter_mut().zip(spelt) {
         let ((exprs, bodies), (spelt_exprs, spelt_bodies)) = (stmt.parts_mut(), spelt.parts());
-        exprs.into_iter().zip(spelt_exprs).for_each(|(expr, spelt)| replace(expr, spelt, variables));
+        exprs.into_iter().zip(spelt_exprs).for_each(|(expr, spelt)| elements::replace(expr, spelt, variables));
         bodies.into_iter().zip(spelt_bodies).for_each(|(inner, spelt)| replace_in(inner, spelt, variables));
     }
 }

@@ -3,8 +3,8 @@
 //! The result equals the original only if the arrays that the nest writes overlap no others.
 
 use super::jumps::Gotos;
-use super::nest;
 use super::planner::{Planner, is_comment};
+use super::{interchange, nest};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -37,7 +37,7 @@ pub fn distribute(planner: &mut Planner, stmt: &Stmt) -> Vec<Stmt> {
     let mut open = false;
     for inner in statements {
         if inner.as_loop().is_some_and(|inner| depth(&inner.body) > 0) {
-            let inner = sink_sequential(planner, &inner).unwrap_or(inner);
+            let inner = with_loop_innermost(planner, &inner).unwrap_or(inner);
             groups.extend(distribute(planner, &inner).into_iter().map(|part| vec![part]));
             open = false;
         } else if let Some(last) = groups.last_mut().filter(|_| open) {
@@ -51,6 +51,12 @@ pub fn distribute(planner: &mut Planner, stmt: &Stmt) -> Vec<Stmt> {
         return vec![stmt.clone()];
     }
     groups.into_iter().map(|group| with_body(stmt, [declarations.clone(), group].concat())).collect()
+}
+
+fn with_loop_innermost(planner: &mut Planner, stmt: &Stmt) -> Option<Stmt> {
+    let is_sequential = !nest::can_spread(planner, stmt.as_loop()?);
+    let leaves_nothing = planner.loops.get(&stmt.as_loop()?.id)?.last_values.is_empty();
+    (is_sequential && leaves_nothing).then(|| interchange::sink(planner, stmt))?
 }
 
 /// Whether nothing of one iteration's own passes from one group of its statements to the next.
@@ -74,47 +80,4 @@ fn are_separable(planner: &Planner, counted: &Loop, groups: &[Vec<Stmt>]) -> boo
         !carried && gotos.is_closed(group)
     };
     keeps_bounds && facts.last_values.is_empty() && !whole.has_output && groups.iter().all(stands_alone)
-}
-
-/// Moves a loop inside the parallel loop that it holds, if each of that loop's iterations updates its own element.
-fn sink_sequential(planner: &mut Planner, stmt: &Stmt) -> Option<Stmt> {
-    let outer = stmt.as_loop()?;
-    let (last, prelude) = outer.body.split_last()?;
-    let inner = last.as_loop().filter(|inner| depth(&inner.body) == 0 && nest::can_spread(planner, inner))?;
-    let (before, inside) = (planner.effects(prelude), planner.effects(&inner.body));
-    let facts = planner.loops[&inner.id].clone();
-    let mut varying = &(&before.values_written | &inside.values_written) | &declared_in(&outer.body);
-    varying.remove(&inner.index);
-    varying.insert(outer.index);
-    let mut elements: Vec<&Expr> = Vec::new();
-    walk_exprs(&inner.body, &mut |expr| {
-        let is_written = expr.access().is_some_and(|access| inside.contents_written.contains(&access.symbol));
-        if is_written && expr.ty.indexed().is_none() && !elements.contains(&expr) {
-            elements.push(expr);
-        }
-    });
-    let is_plain =
-        |stmt: &Stmt| matches!(stmt.kind, StmtKind::Assign { .. } | StmtKind::Declare(_) | StmtKind::Comment(_));
-    let bounds_fixed = [stmt, last].iter().flat_map(|stmt| stmt.parts().0).all(|bound| {
-        planner.host_can_evaluate(bound) && bound.named().is_disjoint(&varying) && !bound.mentions(inner.index)
-    });
-    let legal = prelude.iter().chain(&inner.body).all(is_plain)
-        && called_in(&outer.body).is_empty()
-        && bounds_fixed
-        && elements.len() == inside.contents_written.len()
-        && elements.iter().all(|element| element.named().is_disjoint(&varying) && element.mentions(inner.index))
-        && before.contents_written.is_empty()
-        && before.contents_read.is_disjoint(&inside.contents_written)
-        && before.values_exposed.is_disjoint(&(&before.values_written | &inside.values_written))
-        && !before.named.contains(&inner.index)
-        && facts.reductions.is_empty()
-        && facts.last_values.is_empty()
-        && inside.values_written.is_subset(&facts.private)
-        && planner.loops.get(&outer.id)?.last_values.is_empty();
-    if !legal || elements.is_empty() {
-        return None;
-    }
-    let own = before.values_written.into_iter().chain([outer.index]);
-    planner.loops.get_mut(&inner.id)?.private.extend(own);
-    Some(with_body(last, vec![with_body(stmt, [prelude, &inner.body].concat())]))
 }

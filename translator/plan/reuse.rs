@@ -1,56 +1,65 @@
-//! Chooses how a nest reuses what it loads: in tiles, in strips, in groups, or in registers once its arrays are apart.
+//! Chooses how a nest reuses what it loads: in tiles, strips, lines or groups, or in registers once its arrays are apart.
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, Optimisation, groups, nest, overlap, reorder, strips, tallies, tiling};
+use super::{Launch, Optimisation, groups, lines, nest, overlap, reorder, strips, tallies, tiling};
 use crate::ir::*;
 
-/// Kernels that stand in for a nest's plain one, if `condition` holds at launch, or always if there is none.
+/// Kernels that stand in for a nest's usual one, if `condition` holds at launch.
 pub struct Alternative {
-    pub condition: Option<Expr>,
+    pub condition: Expr,
     pub pieces: Vec<Piece>,
 }
 
-pub fn alternative(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<Alternative> {
+/// The best first. Replaces `usual` with any form that is always better.
+pub fn alternatives(planner: &mut Planner, stmt: &Stmt, usual: &mut Piece) -> Vec<Alternative> {
     let is_in_thread = |stmt: &Stmt| {
-        let spread = nest::spread_loops(&plain.body, &plain.spread);
+        let spread = nest::spread_loops(&usual.body, &usual.spread);
         stmt.as_loop().is_some_and(|counted| spread.iter().all(|(other, _)| other.id != counted.id))
     };
-    let has_teams = matches!(plain.launch, Launch::Teams { .. });
+    let has_teams = matches!(usual.launch, Launch::Teams { .. });
     // Contended atomics cost more than the loads that sharing would save.
-    let may_share = (has_teams || any_stmt(&plain.body, &is_in_thread))
-        && tallies::candidates(planner, plain).is_empty()
+    let may_share = (has_teams || any_stmt(&usual.body, &is_in_thread))
+        && tallies::candidates(planner, usual).is_empty()
         && overlap::can_test(planner, stmt);
-    let shared = if may_share { sharing_loads(planner, stmt, plain) } else { None };
-    if shared.is_some() || !plain.gains_if_disjoint {
-        return shared;
+    let mut all = Vec::from_iter(if may_share { staged(planner, stmt, usual) } else { None });
+    let may_group = may_share && (!has_teams || all.is_empty()) && suits_groups(planner, usual);
+    let (condition, piece) = if let Some(piece) = attempt(planner, stmt, may_group, |p| groups::kernel(p, stmt)) {
+        let Launch::Grid { trips, .. } = &piece.launch else { return all };
+        (has_teams.then(|| Expr::intrinsic("points_pay", trips.clone(), Type::Bool, &stmt.place)), piece)
+    } else if usual.gains_if_disjoint {
+        (overlap::test(planner, stmt), planner.one_form(stmt, |planner| nest::schedule(planner, stmt, true)))
+    } else {
+        return all;
+    };
+    match condition {
+        Some(condition) => all.push(Alternative { condition, pieces: vec![piece] }),
+        None => *usual = piece,
     }
-    let piece = planner.one_form(stmt, |planner| nest::schedule(planner, stmt, true));
-    Some(Alternative { condition: overlap::test(planner, stmt), pieces: vec![piece] })
+    all
 }
 
-fn sharing_loads(planner: &mut Planner, stmt: &Stmt, plain: &Piece) -> Option<Alternative> {
-    let has_teams = matches!(plain.launch, Launch::Teams { .. });
+fn suits_groups(planner: &Planner, usual: &Piece) -> bool {
+    planner.applies(Optimisation::Points)
+        && match usual.launch {
+            Launch::Grid { points, .. } => points == 1 || !groups::windows(planner.unit, &usual.body).is_empty(),
+            _ => matches!(usual.launch, Launch::Teams { prefer_outer: true, .. }),
+        }
+}
+
+fn staged(planner: &mut Planner, stmt: &Stmt, usual: &Piece) -> Option<Alternative> {
+    let has_teams = matches!(usual.launch, Launch::Teams { .. });
+    let in_lines = |planner: &mut Planner| lines::kernel(planner, stmt).map(|(piece, pays)| (vec![piece], pays));
     let may_stage = planner.applies(Optimisation::Tiling);
-    let outer_suits = match plain.launch {
-        Launch::Grid { points, .. } => points == 1 || !groups::windows(planner.unit, &plain.body).is_empty(),
-        _ => matches!(plain.launch, Launch::Teams { prefer_outer: true, .. }),
-    };
     let in_strips =
         |planner: &mut Planner| strips::kernel(planner, stmt, has_teams).map(|(piece, pays)| (vec![piece], pays));
-    let staged = attempt(planner, stmt, may_stage, |planner| in_tiles(planner, stmt))
-        .or_else(|| attempt(planner, stmt, may_stage, in_strips));
-    if let Some((mut pieces, pays)) = staged {
-        pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
-        let condition =
-            overlap::test(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
-        return Some(Alternative { condition: Some(condition), pieces });
-    }
-    let may_group = outer_suits && planner.applies(Optimisation::Points);
-    let piece = attempt(planner, stmt, may_group, |planner| groups::kernel(planner, stmt))?;
-    let Launch::Grid { trips, .. } = &piece.launch else { return None };
-    let condition = has_teams.then(|| Expr::intrinsic("points_pay", trips.clone(), Type::Bool, &stmt.place));
-    Some(Alternative { condition, pieces: vec![piece] })
+    let (mut pieces, pays) = attempt(planner, stmt, may_stage, |planner| in_tiles(planner, stmt))
+        .or_else(|| attempt(planner, stmt, may_stage, in_strips))
+        .or_else(|| attempt(planner, stmt, may_stage && usual.is_scattered, in_lines))?;
+    pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
+    let condition =
+        overlap::test(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
+    Some(Alternative { condition, pieces })
 }
 
 /// A form that fails leaves no remarks.

@@ -6,7 +6,10 @@
 use super::fusion::Fused;
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
-use super::{Launch, Optimisation, Spread, fusion, gangs, nest, one_team, overlap, private, reductions, reuse};
+use super::{
+    Launch, Line, Optimisation, Spread, Topic, fusion, gangs, interchange, nest, one_team, overlap, private,
+    reductions, reuse,
+};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +20,7 @@ pub struct Piece {
     pub body: Vec<Stmt>,
     pub spread: BTreeMap<LoopId, Spread>,
     pub unrolled: BTreeSet<LoopId>,
+    pub lines: BTreeMap<LoopId, Vec<Line>>,
     pub least_blocks: Option<u32>,
     pub launch: Launch,
     pub summary: String,
@@ -39,6 +43,7 @@ impl Piece {
             body,
             spread: BTreeMap::new(),
             unrolled: BTreeSet::new(),
+            lines: BTreeMap::new(),
             least_blocks: None,
             launch: Launch::OneThread,
             summary: "one thread".into(),
@@ -127,7 +132,7 @@ impl Splitter<'_, '_> {
                 }
             } else if self.has_nest(&stmt) {
                 self.flush(&mut run, &mut out);
-                self.around_nests(stmt, &mut out);
+                self.with_loop_innermost(stmt, &mut out);
             } else {
                 run.push(stmt);
             }
@@ -184,20 +189,16 @@ impl Splitter<'_, '_> {
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
         let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, &stmt, are_disjoint));
-        let (condition, pieces) = match reuse::alternative(self.planner, &stmt, &piece) {
-            Some(reuse::Alternative { condition: None, mut pieces }) => {
-                piece = pieces.swap_remove(0);
-                (None, pieces)
-            }
-            Some(reuse::Alternative { condition, pieces }) => (condition, pieces),
-            None => (None, Vec::new()),
-        };
+        let alternatives = reuse::alternatives(self.planner, &stmt, &mut piece);
         piece.body.splice(0..0, heading);
-        let Some(condition) = condition else { return self.launch(piece, out) };
-        let (mut then, mut otherwise) = (Vec::new(), Vec::new());
+        let mut otherwise = Vec::new();
         self.launch(piece, &mut otherwise);
-        pieces.into_iter().for_each(|piece| self.launch(piece, &mut then));
-        out.push(Stmt::new(StmtKind::If { condition, then, otherwise }, &stmt.place));
+        for reuse::Alternative { condition, pieces } in alternatives.into_iter().rev() {
+            let mut then = Vec::new();
+            pieces.into_iter().for_each(|piece| self.launch(piece, &mut then));
+            otherwise = vec![Stmt::new(StmtKind::If { condition, then, otherwise }, &stmt.place)];
+        }
+        out.extend(otherwise);
     }
 
     /// Values and arrays of fixed size become variables of the whole launcher; other arrays are sized in place.
@@ -239,6 +240,23 @@ impl Splitter<'_, '_> {
                 *subscript = self.planner.hold("subscript", subscript.clone(), out);
             }
         }
+    }
+
+    /// Places a statement that holds nests. If it is a loop that can move inside them, it does.
+    fn with_loop_innermost(&mut self, stmt: Stmt, out: &mut Vec<Stmt>) {
+        let may_sink = self.planner.applies(Optimisation::Interchange);
+        let Some(sunk) = may_sink.then(|| interchange::sink(self.planner, &stmt)).flatten() else {
+            return self.around_nests(stmt, out);
+        };
+        let (condition, place) = (overlap::test(self.planner, &sunk), stmt.place.clone());
+        let unless = if condition.is_some() { ", unless the arrays overlap" } else { "" };
+        self.planner.remark(Topic::Kernel, &place, format!("this loop moves inside the parallel ones{unless}"));
+        let mut then = self.nests(vec![sunk], true);
+        then.extend(nest::final_index(self.planner, &stmt));
+        let Some(condition) = condition else { return out.extend(then) };
+        let mut otherwise = Vec::new();
+        self.control(stmt, &mut otherwise);
+        out.push(Stmt::new(StmtKind::If { condition, then, otherwise }, &place));
     }
 
     fn around_nests(&mut self, stmt: Stmt, out: &mut Vec<Stmt>) {

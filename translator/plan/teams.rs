@@ -14,6 +14,7 @@ pub struct Choice<'a> {
     /// Each is a run of tightly nested loops that are counted as one.
     lanes: Vec<Vec<&'a Loop>>,
     prefer_outer: bool,
+    shares_operands: bool,
 }
 
 /// `None` if one thread for each point of the chain is better.
@@ -29,11 +30,14 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
     }
     let asked = lanes.iter().flatten().any(|lane| lane.directive.is_some());
     if planner.options.schedule == Schedule::AsWritten {
-        return asked.then_some(Choice { outer, lanes, prefer_outer: false });
+        return asked.then_some(Choice { outer, lanes, prefer_outer: false, shares_operands: false });
     }
     let (mut across_lanes, mut across_outer) = (0u64, vec![0u64; chain.len()]);
+    let mut shares_operands = true;
     for run in &lanes {
         let touches = grid::touches(planner, &[&outer[..], run].concat());
+        let varies = |touch: &locality::Touch, loops: &[&Loop]| loops.iter().any(|l| touch.varies_with(l.index));
+        shares_operands &= !touches.iter().any(|touch| varies(touch, run) && varies(touch, chain));
         across_lanes += locality::cost(planner.unit, &touches, run[run.len() - 1].index);
         for (total, counted) in across_outer.iter_mut().zip(chain) {
             *total += locality::cost(planner.unit, &touches, counted.index);
@@ -52,7 +56,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
         (false, true) => inner_suits && !takes_threads,
     };
     let prefer_outer = !inner_suits && !has_arrays && across_outer > 0 && (across_lanes > across_outer || !asked);
-    wanted.then_some(Choice { outer, lanes, prefer_outer })
+    wanted.then_some(Choice { outer, lanes, prefer_outer, shares_operands })
 }
 
 /// A team for a loop of one iteration, if all its parallel loops are innermost and suit the threads of a team.
@@ -77,6 +81,7 @@ pub fn of_short_loops<'a>(planner: &mut Planner, once: &'a Loop) -> Option<Choic
         outer: vec![once],
         lanes,
         prefer_outer: false,
+        shares_operands: false,
     })
 }
 
@@ -172,7 +177,7 @@ fn average_row(planner: &Planner, outer: &[&Loop], run: &[&Loop], rows: Expr, in
 }
 
 pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &Symbols) {
-    let Choice { outer, lanes, prefer_outer } = choice;
+    let Choice { outer, lanes, prefer_outer, shares_operands } = choice;
     let count = |planner: &Planner, run: &[&Loop], around: &[&Loop]| {
         trips::product(run.iter().map(|counted| trips::estimate(planner, counted, around, inner)), &piece.place)
     };
@@ -191,6 +196,8 @@ pub fn apply(planner: &mut Planner, piece: &mut Piece, choice: Choice, inner: &S
         outer: Box::new(count(planner, &outer, &[])),
         inner: Box::new(longest.unwrap_or_else(|| trips::product([], &piece.place))),
         prefer_outer,
+        shares_operands: prefer_outer && shares_operands,
+        may_be_wide: planner.applies(Optimisation::WideTeams),
         hints: grid::hints(planner, &[lanes[0][0], outer[0]]),
     };
     let mut inner_names: Vec<String> = lanes.iter().map(|run| nest::index_names(planner, run)).collect();

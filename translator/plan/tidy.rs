@@ -78,3 +78,20 @@ fn sole_body<'a>(
     walk_exprs(body, &mut |expr| address_taken |= matches!(&expr.kind, ExprKind::Address(of) if of.mentions(symbol)));
     (!address_taken && !facts.effects(unit, body).values_exposed.contains(&symbol)).then_some(body)
 }
+
+/// Removes the assignments to integers that only replaced subscripts used.
+pub fn drop_idle_integers(planner: &Planner, body: &mut Vec<Stmt>) {
+    let mut idle = declared_in(body);
+    walk(body, &mut |stmt| {
+        let skipped =
+            usize::from(matches!(&stmt.kind, StmtKind::Assign { target, .. } if target.as_variable().is_some()));
+        let exprs = stmt.parts().0.into_iter().skip(skipped).chain(planner.unit.bounds_set_by(stmt));
+        exprs.flat_map(Expr::named).for_each(|symbol| _ = idle.remove(&symbol));
+    });
+    let is_idle = |stmt: &Stmt| {
+        matches!(&stmt.kind, StmtKind::Assign { target, value }
+            if target.ty.is_integer() && target.as_variable().is_some_and(|symbol| idle.contains(&symbol) && !planner.aliases.contains(&symbol)) && planner.host_can_evaluate(value))
+    };
+    body.retain(|stmt| !is_idle(stmt));
+    walk_mut(body, &mut |stmt| stmt.parts_mut().1.into_iter().for_each(|inner| inner.retain(|stmt| !is_idle(stmt))));
+}

@@ -10,6 +10,7 @@ mod inquiries;
 pub mod intrinsics;
 pub mod linear;
 pub mod literals;
+mod locations;
 pub mod operators;
 mod reductions;
 mod reshaping;

@@ -2,24 +2,24 @@
 
 use super::constants::real_constant;
 use super::intrinsics::Reference;
-use super::linear::offset;
 use super::operators::apply_binary;
 use super::value::position;
-use super::{Value, common_type, converted, intrinsic, is_assignable, is_logical, number, select, zero};
+use super::{Value, common_type, converted, intrinsic, is_assignable, is_logical, number, zero};
 use crate::front::fortran::stmt::guarded;
 use crate::front::fortran::{Lowered, Lowering};
-use crate::ir::{BinaryOp, Expr, Place, Stmt, Type, UnaryOp};
+use crate::ir::{BinaryOp, Expr, Place, Stmt, Type};
 
 /// The elements to reduce.
-struct Operands {
-    value: Value,
+#[derive(Clone)]
+pub(super) struct Operands {
+    pub value: Value,
     /// In the same positions as the value.
-    mask: Option<Expr>,
+    pub mask: Option<Expr>,
     /// The one axis to reduce along, if not all.
-    along: Option<usize>,
+    pub along: Option<usize>,
 }
 
-fn extreme(op: BinaryOp, ty: &Type, place: &Place) -> Expr {
+pub(super) fn extreme(op: BinaryOp, ty: &Type, place: &Place) -> Expr {
     let sign = if op == BinaryOp::Max { -1 } else { 1 };
     match ty {
         Type::Int(bytes) => Expr::int(sign * (1i128 << (8 * bytes - 1)) - i128::from(sign > 0), ty.clone(), place),
@@ -88,7 +88,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs `body` over the axes that are reduced. The result's elements are `result` after `before` and that loop.
-    fn reduce(&mut self, operands: Operands, before: Vec<Stmt>, body: Vec<Stmt>, result: Expr) -> Value {
+    pub(super) fn reduce(&mut self, operands: Operands, before: Vec<Stmt>, body: Vec<Stmt>, result: Expr) -> Value {
         let Operands { value: Value { mut axes, mut setup, .. }, mask, along } = operands;
         let place = result.place.clone();
         setup.extend(guarded(mask, body));
@@ -164,56 +164,5 @@ impl<'a> Lowering<'a> {
         let value = left.map(|left| apply_binary(times, left, right.expr));
         let along = (value.rank() > 1).then_some(shared);
         self.accumulate(Operands { value, mask: None, along }, plus, zero(&ty, &place), &reference)
-    }
-
-    fn location(&mut self, operands: Operands, mut reference: Reference<'a>) -> Lowered<Value> {
-        let (place, ty) = (reference.text.place(), self.integer_result(&reference)?);
-        let back = reference
-            .optional("back")
-            .map_or(Some(0), |back| self.known(&back.expr))
-            .ok_or_else(|| reference.wrong())?
-            != 0;
-        let numbers: Vec<usize> = operands.along.map_or((0..operands.value.rank()).collect(), |along| vec![along]);
-        let element = operands.value.expr.clone();
-        let (before, (found, best)) = self.apart(|this| {
-            let start = |this: &mut Self, name, ty: &Type| this.stored(name, zero(ty, &place).into()).expr;
-            let found: Vec<Expr> = numbers.iter().map(|_| start(this, "location", &ty)).collect();
-            Ok((found, (reference.name != "findloc").then(|| start(this, "best", &element.ty))))
-        })?;
-        let is_first = Expr::binary(BinaryOp::Equal, found[0].clone(), zero(&ty, &place));
-        let mut body: Vec<Stmt> = found
-            .iter()
-            .zip(&numbers)
-            .map(|(found, &number)| {
-                Stmt::assign(found.clone(), super::value::held_as(offset(&position(number, &place), 1), &ty))
-            })
-            .collect();
-        let is_better = match best {
-            None if back => element,
-            None => Expr::binary(BinaryOp::And, is_first, element),
-            Some(best) => {
-                let ops = if back {
-                    [BinaryOp::GreaterEqual, BinaryOp::LessEqual]
-                } else {
-                    [BinaryOp::Greater, BinaryOp::Less]
-                };
-                let mut beats =
-                    Expr::binary(ops[usize::from(reference.name == "minloc")], element.clone(), best.clone());
-                if let Type::Real(_) = best.ty {
-                    // Any number beats a NaN.
-                    let is_nan = |value: &Expr| intrinsic("ieee_is_nan", vec![value.clone()], Type::Bool, &place);
-                    beats = select(is_nan(&best), Expr::unary(UnaryOp::Not, is_nan(&element)), beats);
-                }
-                body.push(Stmt::assign(best, element));
-                Expr::binary(BinaryOp::Or, is_first, beats)
-            }
-        };
-        let has_dim = operands.along.is_some();
-        let first = self.reduce(operands, before, guarded(Some(is_better), body), found[0].clone());
-        if has_dim {
-            return Ok(first);
-        }
-        let list = self.list_of("locations", found, &ty, &place);
-        Ok(self.whole(list))
     }
 }
