@@ -19,7 +19,10 @@ const USUAL_SEEDS: Range<u64> = 0..40;
 const SANITISERS: &str = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all";
 
 /// What `explain` says of each schedule and optimisation.
-const REMARKS: [&str; 13] = [
+const REMARKS: [&str; 16] = [
+    "this loop moves inside",
+    "with lines of",
+    "that load before they store",
     "across each team's threads",
     "fused with the nest",
     "in tiles, with",

@@ -85,6 +85,41 @@ __global__ void columns(int n, int levels, In off, In right, Out ratio, Out x) {
   for (int k = levels - 2; k >= 0; k--) x[k * n + i] -= ratio[k * n + i] * x[(k + 1) * n + i];
 }
 
+__global__ void along_rows(int rows, int n, In off, In right, Out ratio, Out x) {
+  const int r = along_x();
+  if (r >= rows) return;
+  ratio[r * n] = off[r * n] / 4;
+  x[r * n] = right[r * n] / 4;
+  for (int k = 1; k < n; k++) {
+    const real pivot = 4 - off[r * n + k] * ratio[r * n + k - 1];
+    ratio[r * n + k] = off[r * n + k] / pivot;
+    x[r * n + k] = (right[r * n + k] - off[r * n + k] * x[r * n + k - 1]) / pivot;
+  }
+  for (int k = n - 2; k >= 0; k--) x[r * n + k] -= ratio[r * n + k] * x[r * n + k + 1];
+}
+
+// A thread for each element of the result.
+__global__ void combination(int n, In a, In weight, Out y) {
+  const int i = along_x();
+  if (i >= n) return;
+  for (int k = 0; k < n; k++) y[i] += a[k * n + i] * weight[k];
+}
+
+// Each block adds its part of one vector.
+__global__ void norms(int n, In a, Out squares) {
+  const int v = blockIdx.y, i = along_x();
+  const double sum = over_block(i < n ? a[v * n + i] * a[v * n + i] : 0, [](double x, double y) { return x + y; });
+  if (threadIdx.x == 0) atomicAdd(&squares[v], real(sum));
+}
+
+__global__ void contraction(int n, In cube, In matrix, Out product) {
+  const int l = blockIdx.z, j = along_y(), i = along_x();
+  if (i >= n || j >= n) return;
+  real sum = 0;
+  for (int k = 0; k < n; k++) sum += matrix[l * n + k] * cube[(k * n + j) * n + i];
+  product[(l * n + j) * n + i] = sum;
+}
+
 __global__ void transpose(int n, In a, Out turned) {
   const int r = along_y(), c = along_x();
   if (r < n && c < n) turned[r * n + c] = a[c * n + r];
@@ -152,6 +187,10 @@ int main() {
   });
   time("sparse", [&] { sparse<<<blocks_for(32L * rows), threads>>>(rows, start, column, a, b, c); });
   time("columns", [&] { columns<<<blocks_for(10000), threads>>>(10000, 1000, a, b, d, c); });
+  time("rows", [&] { along_rows<<<blocks_for(100000), threads>>>(100000, 300, a, b, d, c); });
+  time("combination", [&] { combination<<<blocks_for(5000), threads>>>(5000, a, b, c); });
+  time("norms", [&] { norms<<<dim3(blocks_for(5000000), 6), threads>>>(5000000, a, c); });
+  time("contraction", [&] { contraction<<<dim3(square(192).x, square(192).y, 192), block>>>(192, a, b, c); });
   time("transpose", [&] { transpose<<<square(5760), block>>>(5760, a, c); });
   time("elements", [&] { elements<<<400000, points * points>>>(a, b, c); });
   time("histogram", [&] { histogram<<<blocks_for(length), threads>>>(length, 200, a, b, c); });

@@ -96,6 +96,53 @@ static void columns(int n, int levels, const real *off, const real *right, real 
   }
 }
 
+/* The same along each row, so that neighbouring solves are far apart in memory. */
+static void along_rows(int rows, int n, const real *off, const real *right, real *ratio, real *x) {
+#pragma acc parallel loop present(off, right, ratio, x)
+  for (int r = 0; r < rows; r++) {
+    ratio[r * n] = off[r * n] / 4;
+    x[r * n] = right[r * n] / 4;
+    for (int k = 1; k < n; k++) {
+      const real pivot = 4 - off[r * n + k] * ratio[r * n + k - 1];
+      ratio[r * n + k] = off[r * n + k] / pivot;
+      x[r * n + k] = (right[r * n + k] - off[r * n + k] * x[r * n + k - 1]) / pivot;
+    }
+    for (int k = n - 2; k >= 0; k--) x[r * n + k] -= ratio[r * n + k] * x[r * n + k + 1];
+  }
+}
+
+/* A matrix times a vector, one column after another. */
+static void combination(int n, const real *a, const real *weight, real *y) {
+#pragma acc kernels present(a, weight, y)
+  for (int k = 0; k < n; k++) {
+    for (int i = 0; i < n; i++) y[i] += a[k * n + i] * weight[k];
+  }
+}
+
+static void norms(int vectors, int n, const real *a, real *squares) {
+#pragma acc parallel loop gang present(a, squares)
+  for (int v = 0; v < vectors; v++) {
+    real sum = 0;
+#pragma acc loop vector reduction(+:sum)
+    for (int i = 0; i < n; i++) sum += a[v * n + i] * a[v * n + i];
+    squares[v] = sum;
+  }
+}
+
+/* A matrix applied along the slowest dimension of a cube. */
+static void contraction(int n, const real *cube, const real *matrix, real *product) {
+#pragma acc parallel loop collapse(3) present(cube, matrix, product)
+  for (int l = 0; l < n; l++) {
+    for (int j = 0; j < n; j++) {
+      for (int i = 0; i < n; i++) {
+        real sum = 0;
+        for (int k = 0; k < n; k++) sum += matrix[l * n + k] * cube[(k * n + j) * n + i];
+        product[(l * n + j) * n + i] = sum;
+      }
+    }
+  }
+}
+
 static void transpose(int n, const real *a, real *turned) {
 #pragma acc parallel loop collapse(2) present(a, turned)
   for (int r = 0; r < n; r++) {
@@ -188,6 +235,10 @@ int main(void) {
     TIME("chain", chain(length, a, b, c, d));
     TIME("sparse", sparse(rows, start, column, a, b, c));
     TIME("columns", columns(10000, 1000, a, b, d, c));
+    TIME("rows", along_rows(100000, 300, a, b, d, c));
+    TIME("combination", combination(5000, a, b, c));
+    TIME("norms", norms(6, 5000000, a, c));
+    TIME("contraction", contraction(192, a, b, c));
     TIME("transpose", transpose(5760, a, c));
     TIME("elements", elements(400000, a, b, c));
     TIME("histogram", histogram(length, 200, a, b, c));

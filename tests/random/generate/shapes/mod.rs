@@ -1,6 +1,7 @@
 //! The kinds of case. Most aim at one optimisation, and often just miss what it needs.
 
 mod chains;
+mod columns;
 mod free;
 mod products;
 mod stencils;
@@ -30,6 +31,8 @@ impl Generator {
             (2, ("filter", Self::filter)),
             (3, ("stencil", Self::stencil)),
             (2 * openacc, ("sweep", Self::sweep)),
+            (3 * openacc, ("levels", Self::levels)),
+            (3 * openacc, ("lines", Self::lines)),
             (2 * openacc, ("wavefront", Self::wavefront)),
         ])
     }

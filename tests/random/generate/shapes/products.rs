@@ -33,9 +33,10 @@ impl Generator {
         if is_symmetric {
             self.sizes.small[2][0] = 70;
         }
-        let left = self.operand(ty, &[batch, &["n1", "n3"]].concat());
-        let right =
-            if is_symmetric && self.dice.chance(60) { left.clone() } else { self.operand(ty, &["n3", columns]) };
+        let summed: &[Extent] = if !is_batched && self.dice.chance(15) { &["nc", "n3"] } else { &["n3"] };
+        let left = self.operand(ty, &[batch, &["n1"], summed].concat());
+        let is_twice = is_symmetric && self.dice.chance(60);
+        let right = if is_twice { left.clone() } else { self.operand(ty, &[summed, &[columns]].concat()) };
         let mut operands = vec![left, right];
         if self.dice.chance(25) {
             let extents = self.dice.one_of([&["n3"][..], &["n1", "n3"], &["n1", "n2"]]);
@@ -48,7 +49,12 @@ impl Generator {
             let odd = [Form::FromOuter(0), Form::FromOuter(1), Form::ToOuter, Form::Step(-1), Form::Step(2)];
             span.form = if self.dice.chance(25) { self.dice.one_of(odd) } else { span.form };
         }
-        self.product_region(&Product { result, operands, terms: vec![terms], slides: false }, &spans)
+        if is_batched && self.dice.chance(50) {
+            spans.swap(0, 1);
+        }
+        let outer_terms = summed[..summed.len() - 1].iter().map(|extent| Span::whole(extent));
+        let terms = outer_terms.chain([terms]).collect();
+        self.product_region(&Product { result, operands, terms, slides: false }, &spans)
     }
 
     /// Each body sums over all the others.

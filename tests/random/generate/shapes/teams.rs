@@ -10,6 +10,11 @@ impl Generator {
     pub fn imperfect_nest(&mut self) -> Lines {
         let rank = self.dice.one_of([2, 2, 3]);
         self.sizes = Sizes::around_edges(&mut self.dice, rank, 2500, 200_000);
+        // So few teams, with loops so long, that each has several blocks.
+        if rank == 2 && self.dice.chance(30) {
+            self.sizes.small[3] = [self.dice.one_of(1..=2), self.dice.one_of([8200, 13000]), 2];
+            self.sizes.large[0] = [self.dice.one_of([3, 70]), 33000, 2];
+        }
         let extents = &["n1", "n2", "n3"][..rank];
         let (outer, inner) = (&extents[..rank - 1], extents[rank - 1]);
         for extents in [extents, extents, outer] {
