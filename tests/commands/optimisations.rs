@@ -57,6 +57,21 @@ fn only_loops_whose_points_keep_to_their_own_elements_move_inside() {
 }
 
 #[test]
+fn a_product_is_tiled_however_its_subscripts_are_spelt() {
+    let text = explain("product-spellings", "");
+    assert_eq!(text.matches(" in tiles, with ").count(), 5, "{text}");
+    assert!(!text.contains("through_a_stale_offset_2"), "{text}");
+}
+
+#[test]
+fn the_stride_one_loop_is_found_through_an_index_function() {
+    let source = "static int at(int r, int c, int n) { return r*n + c; }\nvoid f(int n, float *a) {\n\
+        #pragma acc parallel loop collapse(2) present(a)\n\
+        for (int c = 0; c < n; c++) for (int r = 0; r < n; r++) a[at(r, c, n)] = r;\n}\n";
+    Folder::with(&[("a.c", source)]).run("accport explain a.c").exits(0).says("c across threads, r across blocks");
+}
+
+#[test]
 fn a_reduction_in_array_syntax_joins_the_statement_before_it() {
     let source = "subroutine s(a, b, n, t)\nreal a(n), b(n)\n!$acc kernels\nb = 2*a\nt = maxval(b - a)\n!$acc end kernels\nend\n";
     Folder::with(&[("a.f90", source)]).run("accport explain a.f90").exits(0).says("fused with the nest at line 4");

@@ -158,7 +158,10 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
         }
         subscripts.iter().for_each(|subscript| self.expr(subscript, weight));
         if !subscripts.is_empty() && !(self.is_private)(access.symbol) {
-            subscripts.iter_mut().for_each(|subscript| subscript.substitute(&self.values));
+            for subscript in &mut subscripts {
+                subscript.substitute(&self.values);
+                super::formulas::write_out(self.unit, subscript);
+            }
             subscripts
                 .iter_mut()
                 .for_each(|subscript| subscript.rewrite(&mut |part| as_between_neighbours(self.unit, part)));

@@ -364,6 +364,8 @@ pub struct Tiling {
     pub operands: Vec<Operand>,
     /// The scalars that each point keeps while the inner loop runs.
     pub held: Vec<SymbolId>,
+    /// How many of those stand for elements.
+    pub held_elements: usize,
     /// The double to which the inner loop only adds the product of two operands, if that is all it does.
     pub sum_of_products: Option<SymbolId>,
 }

@@ -4,7 +4,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, groups, in_place, nest, trips};
+use super::{Axis, Launch, Spread, formulas, groups, in_place, nest, trips};
 use crate::analysis::Symbols;
 use crate::ir::*;
 
@@ -54,8 +54,9 @@ fn share_out(planner: &mut Planner, piece: &mut Piece) {
     let follows_forward = std::mem::replace(planner.swept_forward, true);
     let Some((x, y)) = rectangle(planner, piece) else { return };
     let indices = y.into_iter().chain([x]).map(|counted| counted.index).collect();
-    let Some(accesses) = accesses(planner.unit, &x.body, &indices).filter(|count| *count > 0) else { return };
-    let is_slow = is_heavy(&x.body) || divides(&x.body, |ty| *ty == Type::Real(8));
+    let body = formulas::written_out(planner.unit, &x.body);
+    let Some(accesses) = accesses(planner.unit, &body, &indices).filter(|count| *count > 0) else { return };
+    let is_slow = is_heavy(&body) || divides(&body, |ty| *ty == Type::Real(8));
     let count =
         1 << (if is_slow { MOST_HEAVY_ACCESSES } else { MOST_ACCESSES } / accesses).clamp(1, MOST_POINTS).ilog2();
     let pays = count > 1 && !piece.is_scattered;

@@ -2,7 +2,7 @@
 
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Launch, Optimisation, groups, lines, nest, overlap, reorder, strips, tallies, tiling};
+use super::{Launch, Optimisation, groups, lines, nest, overlap, plain_form, reorder, strips, tallies, tiling};
 use crate::ir::*;
 
 /// Kernels that stand in for a nest's usual one, if `condition` holds at launch.
@@ -19,11 +19,11 @@ pub fn alternatives(planner: &mut Planner, stmt: &Stmt, usual: &mut Piece) -> Ve
     };
     let has_teams = matches!(usual.launch, Launch::Teams { .. });
     // Contended atomics cost more than the loads that sharing would save.
-    let may_share = (has_teams || any_stmt(&usual.body, &is_in_thread))
-        && tallies::candidates(planner, usual).is_empty()
-        && overlap::can_test(planner, stmt);
+    let may_share =
+        (has_teams || any_stmt(&usual.body, &is_in_thread)) && tallies::candidates(planner, usual).is_empty();
     let mut all = Vec::from_iter(if may_share { staged(planner, stmt, usual) } else { None });
-    let may_group = may_share && (!has_teams || all.is_empty()) && suits_groups(planner, usual);
+    let may_group =
+        may_share && overlap::can_test(planner, stmt) && (!has_teams || all.is_empty()) && suits_groups(planner, usual);
     let (condition, piece) = if let Some(piece) = attempt(planner, stmt, may_group, |p| groups::kernel(p, stmt)) {
         let Launch::Grid { trips, .. } = &piece.launch else { return all };
         (has_teams.then(|| Expr::intrinsic("points_pay", trips.clone(), Type::Bool, &stmt.place)), piece)
@@ -48,14 +48,19 @@ fn suits_groups(planner: &Planner, usual: &Piece) -> bool {
 }
 
 fn staged(planner: &mut Planner, stmt: &Stmt, usual: &Piece) -> Option<Alternative> {
+    let may_stage = planner.applies(Optimisation::Tiling);
+    let stmt = &may_stage.then(|| plain_form::of(planner, stmt))?;
+    if !overlap::can_test(planner, stmt) {
+        let (piece, condition) = attempt(planner, stmt, true, |planner| tiling::kernel_without_test(planner, stmt))?;
+        return Some(Alternative { condition, pieces: vec![piece] });
+    }
     let has_teams = matches!(usual.launch, Launch::Teams { .. });
     let in_lines = |planner: &mut Planner| lines::kernel(planner, stmt).map(|(piece, pays)| (vec![piece], pays));
-    let may_stage = planner.applies(Optimisation::Tiling);
     let in_strips =
         |planner: &mut Planner| strips::kernel(planner, stmt, has_teams).map(|(piece, pays)| (vec![piece], pays));
-    let (mut pieces, pays) = attempt(planner, stmt, may_stage, |planner| in_tiles(planner, stmt))
-        .or_else(|| attempt(planner, stmt, may_stage, in_strips))
-        .or_else(|| attempt(planner, stmt, may_stage && usual.is_scattered, in_lines))?;
+    let (mut pieces, pays) = attempt(planner, stmt, true, |planner| in_tiles(planner, stmt))
+        .or_else(|| attempt(planner, stmt, true, in_strips))
+        .or_else(|| attempt(planner, stmt, usual.is_scattered, in_lines))?;
     pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
     let condition =
         overlap::test(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
@@ -78,7 +83,8 @@ fn attempt<T>(
 }
 
 fn in_tiles(planner: &mut Planner, stmt: &Stmt) -> Option<(Vec<Piece>, Expr)> {
-    let parts = reorder::distribute(planner, stmt);
+    let rectangle = plain_form::as_rectangle(planner, stmt);
+    let parts = reorder::distribute(planner, rectangle.as_ref().unwrap_or(stmt));
     let tiled: Vec<Option<(Piece, Expr)>> =
         parts.iter().map(|part| planner.one_form(part, |planner| tiling::kernel(planner, part))).collect();
     let pays = tiled.iter().flatten().next()?.1.clone();

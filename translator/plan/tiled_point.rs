@@ -7,6 +7,8 @@ use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
+/// Integer functions that take any argument.
+const HARMLESS: [&str; 6] = ["abs", "labs", "llabs", "popcnt", "poppar", "count_ones"];
 /// The launcher would never choose tiles for fewer.
 const FEWEST_STEPS: u64 = 16;
 /// Bounded by shared memory. This and the next are counted in doubles.
@@ -81,6 +83,7 @@ pub fn rewrite(
             }
         });
     }
+    let held_elements = declared_in(&before).len();
     let stored: Vec<SymbolId> = after.iter().filter_map(|stmt| Some(stmt.parts().0[0].access()?.symbol)).collect();
     let loaded_again =
         |symbol: &SymbolId| before.iter().filter(|stmt| stmt.parts().0.iter().any(|e| e.mentions(*symbol))).count() > 1;
@@ -120,7 +123,7 @@ pub fn rewrite(
         && held.iter().all(|s| planner.unit.symbols[*s].ty.is_scalar());
     let sum_of_products = sum_of_products(body[position].as_loop()?, &operands).filter(|sum| held.contains(sum));
     (shares_both_ways && fits)
-        .then_some((Tiling { x, y, inner, is_ragged, grows, operands, held, sum_of_products }, steps))
+        .then_some((Tiling { x, y, inner, is_ragged, grows, operands, held, held_elements, sum_of_products }, steps))
 }
 
 /// Makes one loop of tightly nested ones whose bounds do not depend on `varying`. The steps keep their order.
@@ -237,7 +240,7 @@ fn may_trap(unit: &Unit, body: &[Stmt], staged: &[Expr]) -> bool {
             ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
                 expr.ty.is_integer() && divisor.constant(unit).is_none_or(|divisor| divisor < 1)
             }
-            ExprKind::Intrinsic { .. } => expr.ty.is_integer(),
+            ExprKind::Intrinsic { name, .. } => expr.ty.is_integer() && !HARMLESS.contains(&name.as_str()),
             _ => false,
         };
         by_itself || expr.operands().into_iter().any(|operand| traps(unit, operand, staged))

@@ -5,8 +5,8 @@
 
 use super::planner::{Planner, is_comment, when};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, grid, nest, private, reductions, tiled_point, trips};
-use crate::analysis::{Stride, Symbols, stride};
+use super::{Axis, Launch, Spread, elements, grid, nest, private, reductions, tiled_point, trips};
+use crate::analysis::{Order, Stride, Symbols, stride};
 use crate::ir::*;
 use itertools::Itertools;
 
@@ -16,14 +16,14 @@ const MOST_LOOPS: usize = 6;
 pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
     let outer = stmt.as_loop()?;
     let mut chain = vec![outer];
-    let mut declarations = Vec::new();
-    while let Some(inner) = next_tight(planner, &chain, &mut declarations) {
+    let mut prelude = Vec::new();
+    while let Some(inner) = next_tight(planner, &chain, &mut prelude) {
         chain.push(inner);
     }
     if chain.len() < 2 || chain.iter().any(|l| !planner.loops[&l.id].last_values.is_empty()) {
         return None;
     }
-    let body = [declarations, flattened(chain[chain.len() - 1])].concat();
+    let body = [prelude, flattened(chain[chain.len() - 1])].concat();
     let cycles = chain[chain.len() - 1].id;
     put_sharing_pair_last(planner, &mut chain);
     let [.., first, second] = &chain[..] else { return None };
@@ -93,28 +93,59 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
     Some((piece, pays))
 }
 
-/// The parallel loop that is all of the last one's body, but for `declarations`.
-fn next_tight<'a>(planner: &mut Planner, chain: &[&'a Loop], declarations: &mut Vec<Stmt>) -> Option<&'a Loop> {
-    let (declared, rest): (Vec<&Stmt>, Vec<&Stmt>) =
-        chain.last()?.body.iter().filter(|s| !is_comment(s)).partition(|s| matches!(s.kind, StmtKind::Declare(_)));
-    let inner = rest.into_iter().exactly_one().ok()?.as_loop()?;
+/// The parallel loop that ends the last one's body. Adds the scalar statements before it, which each point will
+/// repeat, to `prelude`.
+fn next_tight<'a>(planner: &mut Planner, chain: &[&'a Loop], prelude: &mut Vec<Stmt>) -> Option<&'a Loop> {
+    let statements = chain.last()?.body.iter().filter(|stmt| !is_comment(stmt)).collect_vec();
+    let (inner, before) = statements.split_last()?;
+    let inner = inner.as_loop()?;
     let holds_loop = any_stmt(&inner.body, &|stmt| stmt.as_loop().is_some());
     if chain.len() == MOST_LOOPS || !holds_loop || !nest::can_spread(planner, inner) {
         return None;
     }
     let (outermost, facts) = (&planner.loops[&chain[0].id], &planner.loops[&inner.id]);
     let effects = planner.effects(&inner.body);
-    let is_own = |symbol: &SymbolId| {
-        let of_outer = chain
-            .iter()
-            .any(|l| planner.loops[&l.id].private.contains(symbol) || declared_in(&l.body).contains(symbol));
-        !of_outer || facts.private.contains(symbol)
+    let of_outer = |symbol: &SymbolId| {
+        chain.iter().any(|l| planner.loops[&l.id].private.contains(symbol) || declared_in(&l.body).contains(symbol))
     };
+    let is_own = |symbol: &SymbolId| !of_outer(symbol) || facts.private.contains(symbol);
+    let can_repeat = |stmt: &&Stmt| match &stmt.kind {
+        StmtKind::Declare(_) => true,
+        StmtKind::Assign { target, .. } => {
+            target.as_variable().is_some_and(|symbol| of_outer(&symbol) && planner.is_value(symbol))
+                && target.ty.is_scalar()
+        }
+        _ => false,
+    };
+    let is_other = |stmt: &&&Stmt| !matches!(stmt.kind, StmtKind::Declare(symbol) if symbol == inner.index);
+    let repeated = before.iter().filter(is_other).map(|stmt| (*stmt).clone()).collect_vec();
+    let assignments = prelude.iter().chain(&repeated).filter(|stmt| matches!(stmt.kind, StmtKind::Assign { .. }));
+    let assignments = assignments.cloned().collect_vec();
+    let changed = &(&effects.values_written | &effects.contents_written) | &(&facts.private | &[inner.index].into());
     let joins = facts.reductions.iter().all(|reduction| reductions::is_among(reduction, outermost))
-        && effects.values_written.iter().chain(&effects.contents_written).all(is_own);
-    let is_other = |stmt: &&Stmt| !matches!(stmt.kind, StmtKind::Declare(symbol) if symbol == inner.index);
-    declarations.extend(declared.into_iter().filter(|_| joins).filter(is_other).cloned());
+        && effects.values_written.iter().chain(&effects.contents_written).all(is_own)
+        && before.iter().all(can_repeat)
+        && called_in(&assignments).is_empty()
+        && planner.unit.named(&assignments).is_disjoint(&changed);
+    prelude.extend(repeated.into_iter().filter(|_| joins));
     joins.then_some(inner)
+}
+
+/// The tiled kernel of a nest whose arrays cannot be tested for overlap, such as C's arrays of row pointers.
+///
+/// No test is needed if the points are said to be independent and each staged element is read by a whole row or column
+/// of them, since then none may change it.
+pub fn kernel_without_test(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
+    let (piece, pays) = kernel(planner, stmt)?;
+    let Launch::Tiles { tiling, .. } = &piece.launch else { return None };
+    let spread = nest::spread_loops(&piece.body, &piece.spread);
+    let tight = std::iter::successors(stmt.as_loop(), |counted| nest::tight_inner(counted)).count();
+    let is_safe = spread.iter().all(|(counted, _)| matches!(planner.loops[&counted.id].order, Order::Asserted))
+        && tight >= spread.len()
+        && !tiling.is_ragged
+        && tiling.held_elements <= 1
+        && !any_stmt(&piece.body, &elements::is_jump);
+    is_safe.then_some((piece, pays))
 }
 
 /// Reorders a nest of three or more loops, so that the last two each have an operand that the other shares.

@@ -4,7 +4,7 @@ use crate::generate::Generator;
 use crate::generate::loops::{Form, Span};
 use crate::generate::scope::{Order, Scope};
 use crate::generate::sizes::Sizes;
-use crate::language::Lines;
+use crate::language::{Array, Lines, Type};
 
 impl Generator {
     /// The loop in order is outermost, and may move inside.
@@ -28,24 +28,37 @@ impl Generator {
 
     /// Each point sweeps along its own line, which may be staged.
     pub fn lines(&mut self) -> Lines {
+        // Reals are kept small by library calls, which rule staging out.
+        self.case.types = vec![Type::INT, Type::Int(8)];
         let (mut scope, steps, points) = self.columns_of_arrays();
+        let fields: Vec<Array> = scope.views[1..].iter().map(|view| view.array.clone()).collect();
+        scope.write_only(&fields.iter().collect::<Vec<_>>());
+        let dimensions = &fields[0].dimensions;
+        let stride_one = self.language.either(dimensions.last(), dimensions.first()).map(|own| own.extent);
+        let mut spans = [points, vec![steps]].concat();
+        let along = spans.iter().position(|span| Some(span.extent) == stride_one);
+        let steps = spans.remove(along.unwrap_or(0));
         self.region_of_nests(&mut scope, 1, &mut |this, outer| {
             let order = this.parallel_order(outer);
-            this.nest(outer, &points, order, &mut |this, point| {
+            this.nest(outer, &spans, order, &mut |this, point| {
+                point.views.truncate(usize::from(this.dice.chance(50)));
                 let mut lines = Vec::new();
                 for _ in 0..this.dice.between(1..=2) {
                     let steps = Span { form: Form::Step(this.dice.one_of([1, -1])), ..steps };
-                    let sweep = this.part(|this| {
-                        this.loops(point, &[steps], Order::Sequential, &mut |this, step| {
-                            step.jumps.clear();
-                            this.body(step, 2)
-                        })
-                    });
-                    lines.extend(sweep.unwrap_or_default());
+                    lines.extend(this.loops(point, &[steps], Order::Sequential, &mut |this, step| {
+                        fields.iter().flat_map(|field| this.recurrence(step, field)).collect()
+                    }));
                 }
                 lines
             })
         })
+    }
+
+    /// Updates an element from its neighbours along the innermost loop.
+    fn recurrence(&mut self, scope: &Scope, field: &Array) -> Lines {
+        let mut neighbours = vec![vec![0; scope.indices.len()]; self.dice.one_of(0..=2)];
+        neighbours.iter_mut().for_each(|shifts| shifts[scope.indices.len() - 1] = self.dice.between(-2..=2));
+        self.relax(scope, field, &neighbours)
     }
 
     /// Gives the span of the loop in order, and those of the parallel ones.

@@ -31,8 +31,8 @@ impl Generator {
             (2, ("filter", Self::filter)),
             (3, ("stencil", Self::stencil)),
             (2 * openacc, ("sweep", Self::sweep)),
-            (3 * openacc, ("levels", Self::levels)),
-            (3 * openacc, ("lines", Self::lines)),
+            (4 * openacc, ("levels", Self::levels)),
+            (5 * openacc, ("lines", Self::lines)),
             (2 * openacc, ("wavefront", Self::wavefront)),
         ])
     }

@@ -106,7 +106,7 @@ impl Generator {
     }
 
     /// Updates the point of the open loops from its neighbours. Each has a shift for each loop.
-    fn relax(&mut self, scope: &Scope, field: &Array, neighbours: &[Vec<i32>]) -> Lines {
+    pub(super) fn relax(&mut self, scope: &Scope, field: &Array, neighbours: &[Vec<i32>]) -> Lines {
         let language = self.language;
         let at = |shifts: &[i32]| {
             let position = |extent| {
