@@ -65,7 +65,7 @@ fn regions_compute_the_right_values() {
         "ACCPORT_WARP_SIZE=32",
         "ACCPORT_WARP_SIZE=64",
         "ACCPORT_CPU_SERIAL=1",
-        "ACCPORT_WARP_SIZE=32 ACCPORT_CPU_ORDER=reverse ACCPORT_COPY_THREADS=1",
+        "ACCPORT_WARP_SIZE=32 ACCPORT_CPU_ORDER=reverse ACCPORT_COPY_THREADS=1 ACCPORT_CHAINS=0",
         "ACCPORT_WARP_SIZE=64 ACCPORT_CPU_ORDER=reverse ACCPORT_COPY_THREADS=5 ACCPORT_POOL_BYTES=0",
     ] {
         assert_eq!(run("regions", settings, 0), "ok\n");

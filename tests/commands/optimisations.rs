@@ -86,6 +86,15 @@ fn a_private_array_of_collapsed_loops_has_one_copy() {
 }
 
 #[test]
+fn a_stop_in_one_block_of_a_wide_team_ends_the_program() {
+    let source = "real a(20000), s, total(1)\na = 1\na(300) = -1\n!$acc parallel loop gang private(s)\ndo j = 1, 1\ns = 0\n\
+        !$acc loop vector reduction(+:s)\ndo i = 1, 20000\nif (a(i) < 0) stop 3\ns = s + a(i)\nend do\n\
+        total(j) = s\nend do\nprint *, total\nend\n";
+    let script = "accport wrap --target cpu gfortran a.f90 && ACCPORT_NOTIFY=1 timeout 60 ./a.out 2>&1";
+    Folder::with(&[("a.f90", source)]).run(script).exits(3).says("grid=1x3");
+}
+
+#[test]
 fn a_long_run_of_nests_is_fused_eight_at_a_time() {
     let nest = "!$acc parallel loop present(a)\ndo i = 1, n\na(i) = a(i) + 1\nend do\n";
     let source = format!("subroutine steps(a, n)\nreal a(n)\n{}end\n", nest.repeat(20));

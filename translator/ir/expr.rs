@@ -148,43 +148,45 @@ pub enum Step<'a> {
     Member(usize),
 }
 
-/// Lists the operands of an expression; written once for shared and for mutable borrows.
-macro_rules! operands {
-    ($kind:expr, $iter:ident) => {
+/// Visits the operands of an expression; written once for shared and for mutable borrows.
+macro_rules! each_operand {
+    ($kind:expr, $visit:ident) => {
         match $kind {
-            ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) | ExprKind::Variable(_) | ExprKind::Absent => {
-                Vec::new()
-            }
+            ExprKind::Int(_) | ExprKind::Real(_) | ExprKind::Text(_) | ExprKind::Variable(_) | ExprKind::Absent => {}
             ExprKind::Member { base: operand, .. }
             | ExprKind::Address(operand)
             | ExprKind::Unary(_, operand)
             | ExprKind::Convert(operand)
             | ExprKind::Bound { array: operand, .. }
-            | ExprKind::Exists(operand) => vec![operand],
-            ExprKind::Binary(_, left, right) => vec![left, right],
-            ExprKind::Select { condition, then, otherwise } => vec![condition, then, otherwise],
+            | ExprKind::Exists(operand) => $visit(operand),
+            ExprKind::Binary(_, left, right) => {
+                $visit(left);
+                $visit(right);
+            }
+            ExprKind::Select { condition, then, otherwise } => {
+                $visit(condition);
+                $visit(then);
+                $visit(otherwise);
+            }
             ExprKind::Intrinsic { arguments, .. }
             | ExprKind::Call { arguments, .. }
-            | ExprKind::Aggregate(arguments) => arguments.$iter().collect(),
+            | ExprKind::Aggregate(arguments) => arguments.into_iter().for_each($visit),
             ExprKind::Index { base, subscripts } => {
-                let mut all = Vec::from_iter(subscripts.$iter());
-                all.insert(0, base);
-                all
+                $visit(base);
+                subscripts.into_iter().for_each($visit);
             }
             ExprKind::Section { base, subscripts } => {
-                let mut all = Vec::new();
+                $visit(base);
                 for subscript in subscripts {
                     match subscript {
-                        Subscript::At(at) => all.push(at),
+                        Subscript::At(at) => $visit(at),
                         Subscript::Range { first, last, step } => {
-                            all.push(first);
-                            all.push(last);
-                            all.push(step);
+                            $visit(first);
+                            $visit(last);
+                            $visit(step);
                         }
                     }
                 }
-                all.insert(0, base);
-                all
             }
         }
     };
@@ -253,28 +255,43 @@ impl Expr {
         Some(access)
     }
 
+    // The walks below are the translator's hottest code, so they make no lists.
+    fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+        each_operand!(&self.kind, visit)
+    }
+
+    fn each_operand_mut<'a>(&'a mut self, mut visit: impl FnMut(&'a mut Expr)) {
+        each_operand!(&mut self.kind, visit)
+    }
+
     pub fn operands(&self) -> Vec<&Expr> {
-        operands!(&self.kind, iter)
+        let mut all = Vec::new();
+        self.each_operand(|operand| all.push(operand));
+        all
     }
 
     pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        operands!(&mut self.kind, iter_mut)
+        let mut all = Vec::new();
+        self.each_operand_mut(|operand| all.push(operand));
+        all
     }
 
     /// Visits this expression and then everything below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
-        self.operands().into_iter().for_each(|operand| operand.walk(visit));
+        self.each_operand(|operand| operand.walk(visit));
     }
 
     /// Visits everything below this expression and then the expression itself.
     pub fn rewrite(&mut self, visit: &mut impl FnMut(&mut Expr)) {
-        self.operands_mut().into_iter().for_each(|operand| operand.rewrite(visit));
+        self.each_operand_mut(|operand| operand.rewrite(visit));
         visit(self);
     }
 
     pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
-        test(self) || self.operands().into_iter().any(|operand| operand.any(test))
+        let mut found = test(self);
+        self.each_operand(|operand| found = found || operand.any(test));
+        found
     }
 
     pub fn mentions(&self, symbol: SymbolId) -> bool {

@@ -55,7 +55,9 @@ pub fn sink(planner: &mut Planner, stmt: &Stmt) -> Option<Stmt> {
     let bodies: Vec<Vec<Stmt>> =
         nests.iter().map(|nest| in_terms_of(planner, nest, &indices)).collect::<Option<_>>()?;
     let spelt = |body: &Vec<Stmt>| elements::spelt_out(planner, &[&prelude[..], body].concat());
-    let parts = bodies.iter().map(|body| Part { body: spelt(body), is_whole: true }).collect_vec();
+    // Independent points may all store one value to one element, which another nest would then read at the wrong step.
+    let is_whole = bodies.len() == 1;
+    let parts = bodies.iter().map(|body| Part { body: spelt(body), is_whole }).collect_vec();
     let all_indices: Symbols = nests.iter().flat_map(Nest::indices).collect();
     let is_index = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if all_indices.contains(&symbol));
     let body = prelude.iter().chain(bodies.iter().flatten()).filter(|stmt| !is_index(stmt)).cloned().collect_vec();

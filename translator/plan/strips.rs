@@ -6,7 +6,7 @@
 use super::elements::{self, is_jump};
 use super::planner::{Planner, is_comment, when};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, Staging, nest, points, tidy, trips, uses};
+use super::{Axis, Launch, Spread, Staging, nest, tidy, trips, uses};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
@@ -49,9 +49,7 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt, has_teams: bool) -> Option<(Pi
     piece.summary += &format!(", with {} staged in shared memory", staged.unique().join(", "));
     piece.spread.insert(outer.id, Spread { axis: Axis::Strips, depth: 1 });
     let name = if has_teams { "strips_beat_teams" } else { "strips_pay" };
-    let is_slow = has_teams && (points::is_heavy(&outer.body) || points::divides(&outer.body, |ty| !ty.is_integer()));
-    let arguments = [steps, count.clone()].into_iter().chain(is_slow.then(|| Expr::int(1, Type::Bool, place)));
-    let pays = Expr::intrinsic(name, arguments.collect(), Type::Bool, place);
+    let pays = Expr::intrinsic(name, vec![steps, count.clone()], Type::Bool, place);
     piece.launch = Launch::Strips { trips: Box::new(count), staging };
     Some((piece, pays))
 }

@@ -48,7 +48,7 @@ inline void each_group(Range xs, Body body) {
 }
 
 template <int N, class Index, Sweep = Sweep::forward, class Body>
-inline void each_group(Range xs, Range ys, Body body) {
+inline void each_group(Range xs, Range ys, Body body, bool = true) {
   for (Index y : detail::share(ys, blockIdx.y, gridDim.y)) {
     each_group<N, Index>(xs, [&](Index x, auto one) { body(x, y, one); });
   }
@@ -137,10 +137,10 @@ ACCPORT_DEVICE void each_group(Range xs, Body body) {
 // Calls `body(x, y, size)` for this thread's share of two loops. A group's points are neighbours
 // along y.
 template <int N, class Index, Sweep Order = Sweep::forward, class Body>
-ACCPORT_DEVICE void each_group(Range xs, Range ys, Body body) {
+ACCPORT_DEVICE void each_group(Range xs, Range ys, Body body, bool may_group = true) {
   const long threads = gridDim.y * blockDim.y;
   const long thread = detail::in_turn<Order>(blockIdx.y, gridDim.y) * blockDim.y + threadIdx.y;
-  const int run = threads < ys.count && xs.count >= shortest_row ? N : 1;
+  const int run = threads < ys.count && may_group ? N : 1;
   detail::in_groups<N, Index, Order>(
       {xs.count, blockIdx.x * blockDim.x + threadIdx.x, gridDim.x * blockDim.x, 1, 1},
       {ys.count, thread * run, threads * run, run, 1}, [&](long x, long y, auto size) {
@@ -162,10 +162,11 @@ ACCPORT_DEVICE void each_point(Range xs, Body body) {
 template <int N, class Index, Sweep Order = Sweep::forward, class Body>
 ACCPORT_DEVICE void each_point(Range xs, Range ys, Body body) {
   const Index step = ys.step;
-  each_group<N, Index, Order>(xs, ys, [&](Index x, Index first, auto size) {
+  const auto in_turn = [&](Index x, Index first, auto size) {
     ACCPORT_UNROLL
     for (int k = 0; k < int(size); k++) body(x, first + k * step);
-  });
+  };
+  each_group<N, Index, Order>(xs, ys, in_turn, xs.count >= shortest_row);
 }
 
 // A small nest needs every thread that it can get.

@@ -12,9 +12,9 @@ namespace detail {
 constexpr int strip_steps = 256;
 // Below this, teams that share the inner loop keep more of the device busy.
 #ifdef ACCPORT_CPU
-constexpr long least_strip_points = 1 << 9, latency_factor = 1;
+constexpr long least_strip_points = 1 << 9;
 #else
-constexpr long least_strip_points = 1 << 16, latency_factor = 8;
+constexpr long least_strip_points = 1 << 16;
 #endif
 }  // namespace detail
 
@@ -22,10 +22,8 @@ constexpr long least_strip_points = 1 << 16, latency_factor = 8;
 inline bool strips_pay(long steps, long points) {
   return !multicore && steps >= 64 && points >= 64;
 }
-// Divisions and library calls have a latency that only many more threads hide.
-inline bool strips_beat_teams(long steps, long points, bool has_slow_arithmetic = false) {
-  return strips_pay(steps, points) &&
-         points >= detail::least_strip_points * (has_slow_arithmetic ? detail::latency_factor : 1);
+inline bool strips_beat_teams(long steps, long points) {
+  return strips_pay(steps, points) && points >= detail::least_strip_points;
 }
 
 static inline Launch strips(long points) { return grid(points).tile(128, 1); }

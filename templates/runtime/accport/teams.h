@@ -38,7 +38,7 @@ ACCPORT_DEVICE unsigned read_here(unsigned value) {
 }
 
 // One thread of each block calls. Together they add 2^31, so the counter needs no resetting.
-ACCPORT_DEVICE void wait_for_other_blocks() {
+static ACCPORT_DEVICE_CALL void wait_for_other_blocks() {
   constexpr unsigned turn = 1u << 31;
   unsigned* const arrivals = meetings.arrivals + read_here(blockIdx.x);
   const unsigned share = read_here(blockIdx.y) ? 1 : turn - (read_here(gridDim.y) - 1);

@@ -31,7 +31,8 @@ void Device::begin_asynchronous() {
 }
 
 void Device::end_asynchronous(Queue& queue) {
-  if (burst_ < least_burst || is_exposed_ || !queue.batch.empty() || !has_helper()) {
+  if (burst_ < least_burst || is_exposed_ || queue.chain.is_empty() || !queue.batch.empty() ||
+      !has_helper()) {
     flush(queue);
   } else if (const unsigned long held = ++held_directives_; held == 1) {
     sem_post(&debt.wakes_helper);

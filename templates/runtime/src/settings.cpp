@@ -48,6 +48,7 @@ Settings read_settings() {
   read.notify_launches = notify & 1;
   read.notify_transfers = notify & 2;
   read.time = first_number({"ACCPORT_TIME", "NV_ACC_TIME"}, 0);
+  read.chains = number_from_environment("ACCPORT_CHAINS", 1);
   read.host_only = number_from_environment("ACCPORT_HOST_ONLY", 0);
   read.launch_file = text_from_environment("ACCPORT_LAUNCH_FILE");
   read.device_type = text_from_environment("ACC_DEVICE_TYPE");

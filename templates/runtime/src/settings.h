@@ -5,7 +5,7 @@ namespace accport::runtime {
 
 struct Settings {
   bool notify_launches, notify_transfers, time;
-  bool host_only;
+  bool host_only, chains;
   const char* launch_file;
   const char* device_type;
   long device_number;  // negative if not set, like the rest

@@ -123,7 +123,8 @@ void Submission::submit(const Arguments& arguments) {
   if (construct_.usage.calls) {
     remember_launch(construct_.site);
     launch_and_time(construct_, call, device.enqueue(queue));
-  } else if (geometry.has_wide_teams || geometry.is_multicore || queue.exposed || is_verifying) {
+  } else if (geometry.has_wide_teams || geometry.is_multicore || queue.exposed || is_verifying ||
+             !settings().chains) {
     const backend::Stream stream = device.enqueue(queue);
     remember_launch(construct_.site);
     backend::launch(call, stream);
