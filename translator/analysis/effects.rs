@@ -305,7 +305,7 @@ impl<'a> Walker<'a> {
                     }
                 }
             }
-            _ => expr.operands().into_iter().for_each(|operand| self.read(operand)),
+            _ => expr.each_operand(|operand| self.read(operand)),
         }
         if matches!(expr.kind, ExprKind::Convert(_)) {
             expr.ty.bounds().into_iter().for_each(|bound| self.read(bound));

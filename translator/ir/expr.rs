@@ -255,8 +255,8 @@ impl Expr {
         Some(access)
     }
 
-    // The walks below are the translator's hottest code, so they make no lists.
-    fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+    /// For hot code, which should make no list.
+    pub fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         each_operand!(&self.kind, visit)
     }
 

@@ -8,8 +8,9 @@ use super::text::{dotted_end, is_name_byte, string_end};
 use crate::ir::Diagnostic;
 use crate::source::limits::{DEEPEST_FORTRAN_BRACKETS, MOST_FORTRAN_OPERANDS};
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::iter::Peekable;
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 #[derive(Clone)]
 pub struct Syntax<'a> {
@@ -43,13 +44,19 @@ pub enum Form<'a> {
     Star,
 }
 
-pub struct ExpressionParser(Parser);
+const MOST_KEPT_TREES: usize = 512;
+
+pub struct ExpressionParser {
+    parser: Parser,
+    /// By masked text, which many declarations and references share.
+    trees: HashMap<Vec<u8>, Option<Tree>>,
+}
 
 impl ExpressionParser {
     pub fn new() -> ExpressionParser {
         let mut parser = Parser::new();
         parser.set_language(&tree_sitter_fortran::LANGUAGE.into()).expect("the grammar suits this tree-sitter");
-        ExpressionParser(parser)
+        ExpressionParser { parser, trees: HashMap::new() }
     }
 
     pub fn expression<'a>(&mut self, text: Text<'a>) -> Result<Syntax<'a>, Diagnostic> {
@@ -73,7 +80,11 @@ impl ExpressionParser {
     ) -> Result<T, Diagnostic> {
         let masked = mask(text)?;
         let program = [prefix.as_bytes(), &masked, suffix.as_bytes(), b"\nend\n"].concat();
-        let tree = self.0.parse(&program, None).filter(|tree| !tree.root_node().has_error());
+        if self.trees.len() == MOST_KEPT_TREES {
+            self.trees.clear();
+        }
+        let parse = |program: &Vec<u8>| self.parser.parse(program, None).filter(|tree| !tree.root_node().has_error());
+        let tree = self.trees.entry(program).or_insert_with_key(parse);
         let reader = Reader { text, shift: prefix.len(), is_too_long: Cell::new(false) };
         let result = tree.as_ref().and_then(|tree| {
             let assignment = tree.root_node().named_child(0)?.named_child(0)?;
