@@ -271,7 +271,15 @@ impl<'a> Trace<'a> {
             owners: Vec::new(),
             directives: 0,
         };
-        tracer.trace.subarrays = setting.items.iter().map(|(item, now)| tracer.subarray(item, *now)).collect();
+        // An enclosing data construct may list far more arrays than the body uses.
+        let named = setting.facts.effects(setting.unit, body).named;
+        let is_used = |item: &DataItem| {
+            item.variable.as_ref().and_then(|variable| variable.base.as_variable()).is_some_and(|s| named.contains(&s))
+        };
+        let extents =
+            |&(item, now): &(&'a DataItem, bool)| (now || is_used(item)).then(|| tracer.subarray(item, now))?;
+        let subarrays = setting.items.iter().map(extents).collect();
+        tracer.trace.subarrays = subarrays;
         tracer.trace.scopes[0].start = tracer.tick();
         tracer.body(body);
         tracer.land(&flow::Target::Return);
