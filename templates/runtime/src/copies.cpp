@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "construct.h"
+#include "host_copy.h"
 #include "verify.h"
 
 namespace accport::runtime {
@@ -57,7 +58,7 @@ void Construct::upload(const Item& item, bool is_new) {
   if (is_verifying) note_upload(*this, item, is_new);
   if (is_new && mapping.storage == Storage::pinned) {
     device->settle(mapping.host);
-    memcpy(mapping.device, mapping.host.start, mapping.host.bytes());
+    copy_on_host(mapping.device, mapping.host.start, mapping.host.bytes(), Reader::device);
   } else {
     for_each_unattached(
         item, [&](Plane plane) { device->upload(*queue, mapping.device_of(plane.start), plane); });

@@ -14,6 +14,7 @@
 #include "failure.cpp"
 #include "geometry.cpp"
 #include "helper.cpp"
+#include "host_copy.cpp"
 #include "item.cpp"
 #include "lookup.cpp"
 #include "mapping.cpp"

@@ -65,12 +65,13 @@ struct Delivery {
   bool only_changes;  // the target may be read-only
 };
 
-// Where one copying thread stages its share of a large transfer.
-struct Lane {
-  backend::Stream stream = nullptr;
-  char* buffers[2];
-  backend::Event events[2];
+// Pinned memory through which one part of a large transfer goes.
+struct Relay {
+  char* buffer = nullptr;
+  long bytes = 0;
+  backend::Event event = nullptr;  // follows the device's last use of it
 };
+constexpr int relay_count = 4;
 
 // The brief regions that clocks must wait for. They read this with no Session.
 struct Debt {
@@ -204,7 +205,9 @@ class Device {
   void add_to_batch(Queue& queue, backend::Segment segment);
   void complete_deliveries();
   bool copy_in_bulk(Queue& queue, char* device, Span host, bool to_device);
-  Lane& lane(int index);
+  void pipeline_to_device(Queue& queue, char* device, Span host);
+  void pipeline_to_host(Queue& queue, const char* device, Span host);
+  Relay& next_relay(long bytes);
 
   Ticket clock_ = 0;
   long unfinished_upload_bytes_ = 0;
@@ -223,7 +226,8 @@ class Device {
   const long free_at_start_;
   std::vector<Delivery> deliveries_;
   long undelivered_bytes_ = 0;
-  std::vector<Lane> lanes_;
+  Relay relays_[relay_count];
+  unsigned relay_turns_ = 0;
   detail::Services services_;
   std::map<const void*, bool> installed_;
   std::map<std::pair<const void*, int>, int> occupancy_;

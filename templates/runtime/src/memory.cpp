@@ -73,10 +73,8 @@ void Device::close() {
     backend::destroy_event(queue->event);
     delete queue;
   }
-  for (Lane& lane : lanes_) {
-    if (!lane.stream) continue;
-    backend::destroy_stream(lane.stream);
-    for (backend::Event event : lane.events) backend::destroy_event(event);
+  for (const Relay& relay : relays_) {
+    if (relay.event) backend::destroy_event(relay.event);
   }
   for (backend::Event timer : timers) {
     if (timer) backend::destroy_event(timer);

@@ -1,16 +1,12 @@
 // Copies between pageable host memory and the device. All go through pinned memory: small and
 // strided ones share a launch, middling ones use the copy engine, and large ones are pipelined.
 #include <algorithm>
-#include <atomic>
 #include <cstring>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include "device.h"
 #include "failure.h"
+#include "host_copy.h"
 #include "settings.h"
-#include "workers.h"
 
 namespace accport::runtime {
 
@@ -20,51 +16,21 @@ constexpr long largest_batched = 64 << 10;
 constexpr long smallest_bulk = 1 << 20;
 // An asynchronous copy up to this size is staged whole, so that the host need not wait for it.
 constexpr long largest_staged = 64 << 20;
-constexpr long lane_bytes = 2 << 20;
+constexpr long largest_packed = 2 << 20;
+const long largest_part = number_from_environment("X_PART", 8 << 20);
 constexpr long larger_than_caches = 64 << 20;
 
-int threads_for(long bytes) { return std::clamp(bytes >> 18, 1L, settings().copy_threads); }
-
-void copy_on_host(char* target, const char* source, long bytes) {
-  if (bytes < smallest_bulk) {
-    memcpy(target, source, bytes);
-    return;
-  }
-  const int threads = threads_for(bytes);
-  run_on_workers(threads, [&](int i) {
-    const long start = bytes * i / threads, end = bytes * (i + 1) / threads;
-    memcpy(target + start, source + start, end - start);
-  });
-}
-
-// For data too large to stay in the caches: writes lines without first reading them.
-void copy_past_caches(char* target, const char* source, long bytes) {
-  long done = 0;
-#ifdef __SSE2__
-  constexpr long line = 64, word = sizeof(__m128i);
-  done = std::min<long>(bytes, -reinterpret_cast<unsigned long>(target) % line);
-  memcpy(target, source, done);
-  const auto load = [&](long i) {
-    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + i));
-  };
-  for (; done + line <= bytes; done += line) {
-    const __m128i a = load(done), b = load(done + word), c = load(done + 2 * word),
-                  d = load(done + 3 * word);
-    __m128i* const words = reinterpret_cast<__m128i*>(target + done);
-    _mm_stream_si128(words, a);
-    _mm_stream_si128(words + 1, b);
-    _mm_stream_si128(words + 2, c);
-    _mm_stream_si128(words + 3, d);
-  }
-  _mm_sfence();
-#endif
-  memcpy(target + done, source + done, bytes - done);
+// The bus is idle while the host copies the first part, or the last.
+long part_bytes(long bytes) {
+  long part = smallest_bulk;
+  while (part < largest_part && 8 * part <= bytes) part *= 2;
+  return part;
 }
 
 // Splits a plane into parts that suit one staging block each.
 template <class Visit>
 void for_each_part(Plane plane, Visit visit) {
-  const long rows = plane.run > largest_batched ? 1 : lane_bytes / plane.run;
+  const long rows = plane.run > largest_batched ? 1 : largest_packed / plane.run;
   for (long row = 0; row < plane.rows; row += rows) {
     const long offset = row * plane.pitch;
     visit(Plane{plane.start + offset, plane.run, std::min(rows, plane.rows - row), plane.pitch},
@@ -78,52 +44,8 @@ void complete(const Delivery& delivery) {
     char* const target = plane.start + row * plane.pitch;
     const char* const source = delivery.source + row * plane.run;
     if (delivery.only_changes && memcmp(target, source, plane.run) == 0) continue;
-    copy_on_host(target, source, plane.run);
+    copy_on_host(target, source, plane.run, Reader::host_soon);
   }
-}
-
-// Hands out the chunks of one transfer to the threads that copy it.
-struct Chunks {
-  long total, size;
-  std::atomic<long> next;
-
-  bool take(long& offset, long& bytes) {
-    offset = next.fetch_add(size);
-    bytes = std::min(size, total - offset);
-    return bytes > 0;
-  }
-};
-
-void pipeline_to_device(Lane& lane, char* device, const char* host, Chunks& chunks) {
-  long offset, bytes;
-  for (int turn = 0; chunks.take(offset, bytes); turn++) {
-    const int side = turn % 2;
-    if (turn >= 2) backend::wait_for(lane.events[side]);
-    memcpy(lane.buffers[side], host + offset, bytes);
-    backend::copy(device + offset, lane.buffers[side], bytes, lane.stream);
-    backend::record(lane.events[side], lane.stream);
-  }
-  backend::synchronize(lane.stream);
-}
-
-void pipeline_to_host(Lane& lane, const char* device, char* host, Chunks& chunks) {
-  long offset[2], bytes[2] = {};
-  int side = 0;
-  do {
-    if (chunks.take(offset[side], bytes[side])) {
-      backend::copy(lane.buffers[side], device + offset[side], bytes[side], lane.stream);
-      backend::record(lane.events[side], lane.stream);
-    }
-    side = !side;
-    if (bytes[side] > 0) {
-      backend::wait_for(lane.events[side]);
-      if (chunks.total >= larger_than_caches) {
-        copy_past_caches(host + offset[side], lane.buffers[side], bytes[side]);
-      } else {
-        memcpy(host + offset[side], lane.buffers[side], bytes[side]);
-      }
-    }
-  } while (bytes[!side] > 0);
 }
 
 Span target_of(const backend::Segment& segment) {
@@ -136,19 +58,48 @@ Span source_of(const backend::Segment& segment) {
 
 }  // namespace
 
-Lane& Device::lane(int index) {
-  if (index >= int(lanes_.size())) lanes_.resize(index + 1);
-  Lane& lane = lanes_[index];
-  if (!lane.stream) {
-    lane.stream = backend::create_stream(true);
-    lane.buffers[0] = allocate_pinned(2 * lane_bytes);
-    lane.buffers[1] = lane.buffers[0] + lane_bytes;
-    for (backend::Event& event : lane.events) event = backend::create_event(false);
+// The next of a few buffers that are used in turn, once the device is done with it.
+Relay& Device::next_relay(long bytes) {
+  Relay& relay = relays_[relay_turns_++ % relay_count];
+  if (!relay.event) relay.event = backend::create_event(false);
+  backend::wait_for(relay.event);
+  if (relay.bytes < bytes) {
+    if (relay.buffer) release_pinned(relay.buffer, relay.bytes, nullptr);
+    relay.buffer = allocate_pinned(relay.bytes = bytes);
   }
-  return lane;
+  return relay;
 }
 
-// Does the whole copy at once if it is large, and says whether it did.
+void Device::pipeline_to_device(Queue& queue, char* device, Span host) {
+  const long part = part_bytes(host.bytes());
+  for (long offset = 0; offset < host.bytes(); offset += part) {
+    const long bytes = std::min(part, host.bytes() - offset);
+    const Relay& relay = next_relay(part);
+    copy_on_host(relay.buffer, host.start + offset, bytes, Reader::device);
+    backend::copy(device + offset, relay.buffer, bytes, enqueue(queue));
+    backend::record(relay.event, queue.stream);
+  }
+}
+
+void Device::pipeline_to_host(Queue& queue, const char* device, Span host) {
+  const long part = part_bytes(host.bytes()), parts = (host.bytes() - 1) / part + 1;
+  const auto bytes_of = [&](long i) { return std::min(part, host.bytes() - i * part); };
+  const Reader reader = host.bytes() < larger_than_caches ? Reader::host_soon : Reader::host_later;
+  const Relay* in_flight[relay_count];
+  for (long asked = 0, taken = 0; taken < parts; taken++) {
+    for (; asked < std::min(parts, taken + relay_count); asked++) {
+      const Relay& relay = *(in_flight[asked % relay_count] = &next_relay(part));
+      backend::copy(relay.buffer, device + asked * part, bytes_of(asked), enqueue(queue));
+      backend::record(relay.event, queue.stream);
+    }
+    const Relay& relay = *in_flight[taken % relay_count];
+    backend::wait_for(relay.event);
+    copy_on_host(host.start + taken * part, relay.buffer, bytes_of(taken), reader);
+  }
+  finish(queue);
+}
+
+// False if the copy is not large. Otherwise the host's side of it is done.
 bool Device::copy_in_bulk(Queue& queue, char* device, Span host, bool to_device) {
   const long bytes = host.bytes();
   if (bytes < smallest_bulk || (!queue.is_synchronous() && bytes <= largest_staged)) return false;
@@ -157,24 +108,11 @@ bool Device::copy_in_bulk(Queue& queue, char* device, Span host, bool to_device)
     backend::copy(to_device ? device : host.start, to_device ? host.start : device, bytes,
                   enqueue(queue));
     finish(queue);
-    return true;
+  } else if (to_device) {
+    pipeline_to_device(queue, device, host);
+  } else {
+    pipeline_to_host(queue, device, host);
   }
-  // The event also waits for what libraries have put on the default stream.
-  backend::record(queue.event, enqueue(queue));
-  finish(queue);
-  const int threads = threads_for(bytes);
-  for (int i = 0; i < threads; i++) lane(i);
-  Chunks chunks{bytes, std::clamp(bytes / threads / 2 & -4096L, 256L << 10, lane_bytes), {0}};
-  const char* const site = current_site;
-  run_on_workers(threads, [&](int i) {
-    current_site = site;
-    backend::select(number);
-    if (to_device) {
-      pipeline_to_device(lanes_[i], device, host.start, chunks);
-    } else {
-      pipeline_to_host(lanes_[i], device, host.start, chunks);
-    }
-  });
   return true;
 }
 
@@ -199,7 +137,8 @@ void Device::upload(Queue& queue, char* target, Plane host) {
     const long bytes = part.run * part.rows;
     char* const staging = allocate_pinned(bytes);
     for (long row = 0; row < part.rows; row++) {
-      copy_on_host(staging + row * part.run, part.start + row * part.pitch, part.run);
+      copy_on_host(staging + row * part.run, part.start + row * part.pitch, part.run,
+                   Reader::device);
     }
     if (part.run > largest_batched) {
       backend::copy(target + offset, staging, bytes, enqueue(queue));

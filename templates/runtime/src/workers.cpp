@@ -1,28 +1,67 @@
 #include "workers.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 
+#include <atomic>
 #include <mutex>
 #include <vector>
+
+#include "trace.h"
 
 namespace accport::runtime {
 
 namespace {
 
-struct Worker {
-  sem_t start, done;
+// Waking a thread takes as long as a small copy, so one that has had work looks for more this long.
+constexpr double wakeful_seconds = 500e-6;
+
+// A share of a job goes to its worker or to the caller, whichever comes for it first.
+enum class Share { none, offered, taken };
+
+struct alignas(128) Worker {
+  std::atomic<Share> share{Share::none};
+  std::atomic<bool> is_asleep{false};
   void (*job)(void*, int);
   void* context;
   int index;
+  sem_t wakes;
+
+  void do_share() {
+    Share expected = Share::offered;
+    if (share != expected || !share.compare_exchange_strong(expected, Share::taken)) return;
+    job(context, index);
+    share = Share::none;
+  }
 };
 
+// Watches for some microseconds. If in vain, gives the core to any other thread that wants it.
+bool comes_to(const std::atomic<Share>& share, Share wanted) {
+  for (int look = 0; look < 256; look++) {
+    if (share == wanted) return true;
+#ifdef __SSE2__
+    __builtin_ia32_pause();
+#endif
+  }
+  sched_yield();
+  return false;
+}
+
 void* serve(void* self) {
-  for (Worker& worker = *static_cast<Worker*>(self);;) {
-    wait_on(worker.start);
-    worker.job(worker.context, worker.index);
-    sem_post(&worker.done);
+  Worker& worker = *static_cast<Worker*>(self);
+  for (double idle_since = seconds_now();;) {
+    if (comes_to(worker.share, Share::offered)) {
+      worker.do_share();
+    } else if (seconds_now() - idle_since < wakeful_seconds) {
+      continue;
+    } else {
+      worker.is_asleep = true;
+      // An offer may have come in between. Whoever clears the mark decides whether a post follows.
+      if (worker.share != Share::offered || !worker.is_asleep.exchange(false)) wait_on(worker.wakes);
+    }
+    idle_since = seconds_now();
   }
 }
 
@@ -30,8 +69,7 @@ void* serve(void* self) {
 Worker* hire(int index) {
   Worker* worker = new Worker;
   worker->index = index;
-  sem_init(&worker->start, 0, 0);
-  sem_init(&worker->done, 0, 0);
+  sem_init(&worker->wakes, 0, 0);
   if (start_thread(serve, worker)) return worker;
   delete worker;
   return nullptr;
@@ -75,12 +113,18 @@ void run_on_workers(int count, void (*job)(void*, int), void* context) {
       if (!hired) break;
       workers.push_back(hired);
     }
-    workers[helpers]->job = job;
-    workers[helpers]->context = context;
-    sem_post(&workers[helpers]->start);
+    Worker& worker = *workers[helpers];
+    worker.job = job;
+    worker.context = context;
+    worker.share = Share::offered;
+    if (worker.is_asleep && worker.is_asleep.exchange(false)) sem_post(&worker.wakes);
   }
   for (int i = helpers; i < count; i++) job(context, i);
-  for (int i = 0; i < helpers; i++) wait_on(workers[i]->done);
+  for (int i = helpers; i-- > 0;) workers[i]->do_share();
+  for (int i = 0; i < helpers; i++) {
+    while (!comes_to(workers[i]->share, Share::none)) {
+    }
+  }
 }
 
 }  // namespace accport::runtime

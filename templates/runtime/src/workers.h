@@ -1,4 +1,4 @@
-// The runtime's own threads. A few persistent ones share out large copies.
+// The runtime's own threads. A few persistent ones share out copies and multicore kernels.
 #pragma once
 
 #include <semaphore.h>
@@ -11,7 +11,7 @@ void wait_on(sem_t& semaphore);
 // Gives up after less than a second.
 void wait_on(sem_t& semaphore, long nanoseconds);
 
-// Calls `job(context, i)` for i from 0 to count - 1, each on its own thread, and waits for them.
+// Calls `job(context, i)` for i from 0 to count - 1, on up to `count` threads, and waits for them.
 void run_on_workers(int count, void (*job)(void*, int), void* context);
 
 template <class Job>
