@@ -5,7 +5,7 @@ use crate::support::Folder;
 /// The name for `--without`, a program of `corpus/schedules`, and what `explain` says.
 const CASES: &[(&str, &str, &str)] = &[
     ("tiling", "tiled-products", "in tiles"),
-    ("tiling", "shared-inner-loops", "pairs_2: i across threads, with in staged"),
+    ("tiling", "shared-inner-loops", "j across each team's threads, with in staged"),
     ("tiling", "shared-inner-loops", "pairs_of_records_2: i across threads, with all staged"),
     ("tiling", "shared-inner-loops", "packed_triangle_2: j and i in tiles"),
     ("tiling", "shared-inner-loops", "two_triangles_2: j and i in tiles"),
@@ -29,6 +29,14 @@ const CASES: &[(&str, &str, &str)] = &[
     ("points", "updates-in-place", "4 points a thread that load before they store"),
     ("wide-teams", "few-long-loops", "teams of one thread to many blocks"),
     ("interchange", "outer-sweeps-c", "this loop moves inside the parallel ones, unless the arrays overlap"),
+    ("tiling", "all-pairs", "forces_2: i across threads, with x staged"),
+    ("tiling", "guarded-products", "of_members_2: j and i in tiles"),
+    ("tiling", "guarded-products", "within_2: j and i in tiles"),
+    ("tiling", "guarded-products", "skipping_2: j and i in tiles"),
+    ("interior", "window-edges", "test once for edges"),
+    ("other-layout", "all-pairs", "search_2: i across threads, if the inner loops are short"),
+    ("other-layout", "counting-loops", "if there are few iterations with long loops"),
+    ("counts", "counting-loops", "but for its counts in large"),
     ("one-team", "short-inner-loops", "one team"),
 ];
 
@@ -54,6 +62,13 @@ fn only_regions_that_pass_values_within_a_point_are_fused() {
 #[test]
 fn only_loops_whose_points_keep_to_their_own_elements_move_inside() {
     assert_eq!(explain("outer-sweeps", "").matches("this loop moves inside").count(), 3);
+}
+
+#[test]
+fn a_window_tests_once_for_edges_however_it_treats_them() {
+    for (program, count) in [("window-edges", 3), ("window-edges-c", 5)] {
+        assert_eq!(explain(program, "").matches("test once for edges").count(), count, "{program}");
+    }
 }
 
 #[test]

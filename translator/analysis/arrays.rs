@@ -240,7 +240,11 @@ impl<'c, 'a> Study<'c, 'a> {
         let Conflict { write, other, certain } = *conflict;
         let (symbol, place) = (object.symbol, write.place.clone());
         if !self.facts.asserted {
-            return self.block(write, other, certain);
+            if certain || self.scattered_update(references).is_none() || !self.only_counts(object, references) {
+                return self.block(write, other, certain);
+            }
+            self.facts.counted.insert(symbol, place);
+            return;
         }
         if self.is_gang_private(object) && self.is_outermost_parallel() {
             return self.block(write, other, certain);
@@ -256,6 +260,13 @@ impl<'c, 'a> Study<'c, 'a> {
             return self.block(write, other, true);
         }
         self.facts.shared_scalars.extend((!object.has_elements(self.trace.unit)).then_some(symbol));
+        if let Some(write) = self.scattered_update(references) {
+            self.report(Finding::IndexArray { symbol, write: write.place.clone() });
+        }
+    }
+
+    /// An accumulation into an element that the data choose.
+    fn scattered_update(&self, references: &[&'c Reference<'a>]) -> Option<&'c Reference<'a>> {
         let atoms = &self.trace.atoms;
         // Dividing by the step, as in `(i - 1) / width + 1`, numbers the iterations.
         let is_block_number = |atom| {
@@ -271,9 +282,7 @@ impl<'c, 'a> Study<'c, 'a> {
                 && !write.atomic
                 && write.location.subscripts().flat_map(Polynomial::atoms).any(is_data)
         };
-        if let Some(write) = references.iter().find(is_scattered) {
-            self.report(Finding::IndexArray { symbol, write: write.place.clone() });
-        }
+        references.iter().find(is_scattered).copied()
     }
 
     /// Records how far apart neighbouring iterations reach in each array that the loop steps through.

@@ -107,11 +107,13 @@ pub struct LoopFacts {
     /// The scalars that the loop leaves shared, although it writes them and the value is needed afterwards,
     /// such as a flag that some iterations set.
     pub shared_scalars: Symbols,
+    /// The arrays whose additions must be atomic, and then give the same bits in any order; with the first of those.
+    pub counted: BTreeMap<SymbolId, Place>,
     /// Whether a directive or the language says that the iterations are independent, rightly or not.
     pub asserted: bool,
     /// What is wrong with that claim, or doubtful.
     pub findings: Vec<Finding>,
-    /// Of a parallel loop: for each array reference in it,, the distance between iterations.
+    /// Of a parallel loop: for each array reference in it, the distance between iterations.
     pub strides: Vec<(SymbolId, Place, Stride)>,
 }
 

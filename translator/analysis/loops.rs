@@ -41,7 +41,9 @@ pub fn study_loops(context: &Context) -> BTreeMap<LoopId, LoopFacts> {
     let trace = context.liveness.trace;
     let scopes = trace.scopes.iter().enumerate().filter(|(_, scope)| !scope.in_call);
     let loops = scopes.filter_map(|(position, scope)| Some((position, scope.counted.as_ref()?)));
-    loops.map(|(scope, counted)| (counted.source.id, study(context, scope, counted))).collect()
+    let mut facts = loops.map(|(scope, counted)| (counted.source.id, study(context, scope, counted))).collect();
+    super::counts::exclude_copies(&mut facts);
+    facts
 }
 
 /// The directive that covers a loop, and the scope that it is written on.

@@ -7,6 +7,7 @@
 mod arrays;
 mod atoms;
 mod coherence;
+mod counts;
 mod coverage;
 mod dependence;
 mod effects;
@@ -27,6 +28,7 @@ mod stride;
 mod trace;
 mod updates;
 
+pub use counts::as_count;
 pub use facts::*;
 pub use host::named_by;
 pub use overlap::{holds_pointer, is_part_of, may_overlap, root, with_roots};

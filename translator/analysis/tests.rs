@@ -45,6 +45,7 @@ fn verdict(unit: &Unit, facts: &LoopFacts) -> String {
         ("first", &facts.first_values),
         ("last", &facts.last_values),
         ("shared", &facts.shared_scalars),
+        ("counts", &facts.counted.keys().copied().collect()),
     ];
     for (word, set) in sets.into_iter().filter(|(_, set)| !set.is_empty()) {
         words.push(format!("{word}({})", set.iter().map(name).sorted().join(",")));

@@ -64,6 +64,9 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("one-team", Optimisation::OneTeam),
     ("wide-teams", Optimisation::WideTeams),
     ("interchange", Optimisation::Interchange),
+    ("interior", Optimisation::Interior),
+    ("other-layout", Optimisation::OtherLayout),
+    ("counts", Optimisation::Counts),
     ("late-waits", Optimisation::LateWaits),
 ];
 

@@ -245,7 +245,7 @@ impl<'a> Printer<'a, '_> {
             Launch::OneThread => return "one_thread()".to_owned(),
             Launch::Tiles { trips, .. } => return format!("tiles({})", self.list(trips, Self::integer)),
             Launch::Gangs(count) => return format!("teams({0}, 1).exactly({0})", self.integer(count)),
-            Launch::Strips { trips, .. } => return format!("strips({})", self.integer(trips)),
+            Launch::Strips { trips, .. } => return format!("strips({})", self.list(trips, Self::integer)),
             Launch::Grid { trips, block, points, hints, .. } => {
                 let grid = format!("grid({})", self.list(trips, Self::integer));
                 let grid = match block {

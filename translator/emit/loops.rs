@@ -8,20 +8,14 @@ use crate::plan::{Axis, BlockShape, Kernel, Launch, Parameter, Role, Spread, gro
 
 impl Printer<'_, '_> {
     pub fn counted_loop(&mut self, counted: &Loop) {
-        match self.kernel.and_then(|kernel| kernel.spread.get(&counted.id)) {
-            Some(spread) => self.spread_loop(counted, *spread),
-            None => match self.kernel.map(|kernel| &kernel.launch) {
-                Some(Launch::Strips { staging, .. }) if staging.inner == counted.id => {
-                    self.staged_loop(counted, staging)
-                }
-                Some(Launch::Grid { block: BlockShape::Lines { bytes }, .. }) => {
-                    match self.kernel.and_then(|kernel| kernel.lines.get(&counted.id)) {
-                        Some(lines) => self.line_sweep(counted, lines, *bytes),
-                        None => self.loop_in_order(counted),
-                    }
-                }
-                _ => self.loop_in_order(counted),
-            },
+        let Some(kernel) = self.kernel else { return self.loop_in_order(counted) };
+        match (&kernel.launch, kernel.spread.get(&counted.id), kernel.lines.get(&counted.id)) {
+            (Launch::Strips { staging, .. }, ..) if staging.inner == counted.id => self.staged_loop(counted, staging),
+            (_, Some(spread), _) => self.spread_loop(counted, *spread),
+            (Launch::Grid { block: BlockShape::Lines { bytes }, .. }, _, Some(lines)) => {
+                self.line_sweep(counted, lines, *bytes)
+            }
+            _ => self.loop_in_order(counted),
         }
     }
 

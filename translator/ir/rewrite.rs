@@ -75,6 +75,45 @@ impl Unit {
         });
     }
 
+    /// Gives a copy of some statements its own variables, and renames others. Returns what stands for each old one.
+    pub fn renew_variables(
+        &mut self,
+        body: &mut [Stmt],
+        mut renamed: BTreeMap<SymbolId, SymbolId>,
+    ) -> BTreeMap<SymbolId, SymbolId> {
+        renamed.extend(declared_in(body).into_iter().map(|local| (local, self.copy_of(local))));
+        walk_mut(body, &mut |stmt| {
+            if let StmtKind::Declare(symbol) | StmtKind::Alias { name: symbol, .. } = &mut stmt.kind {
+                *symbol = renamed[symbol];
+            }
+        });
+        self.substitute(body, &self.as_values(&renamed));
+        renamed
+    }
+
+    pub fn as_values(&self, renamed: &BTreeMap<SymbolId, SymbolId>) -> BTreeMap<SymbolId, Expr> {
+        renamed.iter().map(|(old, new)| (*old, self.variable(*new, &self.symbols[*new].place))).collect()
+    }
+
+    pub fn copy_of(&mut self, symbol: SymbolId) -> SymbolId {
+        self.symbols.alloc(Symbol { storage: Storage::Temporary, ..self.symbols[symbol].clone() })
+    }
+
+    /// Gives the loops in a copy of some statements their own identities. Returns the new one for each old one.
+    pub fn renew_loops(&mut self, body: &mut [Stmt]) -> BTreeMap<LoopId, LoopId> {
+        let mut renewed = BTreeMap::new();
+        walk_mut(body, &mut |stmt| {
+            let mut renew = |id: &mut LoopId| *id = *renewed.entry(*id).or_insert_with(|| self.new_loop());
+            match &mut stmt.kind {
+                StmtKind::Loop(counted) => renew(&mut counted.id),
+                StmtKind::While { id, .. } => renew(id),
+                StmtKind::Exit(id) | StmtKind::Cycle(id) => *id = *renewed.get(id).unwrap_or(id),
+                _ => {}
+            }
+        });
+        renewed
+    }
+
     pub fn substitute_bounds(&mut self, symbol: SymbolId, values: &BTreeMap<SymbolId, Expr>) {
         self.symbols[symbol].ty.bounds_mut().into_iter().for_each(|bound| bound.substitute(values));
     }

@@ -60,7 +60,8 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &
     let order = planner.loops.get(&counted.id).map(|facts| &facts.order);
     if let Some(axis) = spread.get(&counted.id) {
         let across = match axis {
-            Axis::X | Axis::Strips => "adjacent threads (x)",
+            Axis::X => "adjacent threads (x)",
+            Axis::Strips => "strips",
             Axis::Y => "the grid (y)",
             Axis::Z => "the grid (z)",
             Axis::Points
@@ -73,7 +74,12 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &
             Axis::Teams => "teams of threads",
             Axis::Lanes => "the threads of each team",
         };
-        let grounds = if matches!(order, Some(Order::Asserted)) { "as asserted" } else { "proved independent" };
+        let counts = planner.loops.get(&counted.id).into_iter().flat_map(|facts| facts.counted.keys());
+        let grounds = match counts.map(|array| planner.spelling(*array)).join(", ") {
+            _ if matches!(order, Some(Order::Asserted)) => "as asserted".to_owned(),
+            arrays if arrays.is_empty() => "proved independent".to_owned(),
+            arrays => format!("proved independent but for its counts in {arrays}, which it adds atomically"),
+        };
         return planner.remark(
             Topic::ParallelLoop,
             place,
@@ -99,7 +105,7 @@ fn describe_loop(planner: &mut Planner, counted: &Loop, place: &Place, spread: &
 fn shape(planner: &Planner, kernel: &Kernel) -> String {
     let mut text = match &kernel.launch {
         Launch::OneThread | Launch::Gangs(_) => "",
-        Launch::Strips { .. } => "; 128 points a block, chosen at launch if the nest is large enough",
+        Launch::Strips { .. } => "; up to 128 points a block, chosen at launch if the nest is large enough",
         Launch::Grid { block: BlockShape::Crosswise, .. } => "; square blocks, as some array is stride-1 along y",
         Launch::Grid { block: BlockShape::Reuse, .. } => "; squarish blocks of up to 256 threads, which share operands",
         Launch::Grid { block: BlockShape::Lines { .. }, .. } => {

@@ -3,10 +3,11 @@
 //! They then load each weight once, share the overlap of their windows, and give the thread independent sums to work
 //! on. Each point adds its terms in the source's order.
 
+use super::affine::Affine;
 use super::elements::{self, is_jump};
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Launch, nest, points, tidy, trips};
+use super::{Launch, Optimisation, interior, nest, points, tidy, trips};
 use crate::analysis::{Stride, Symbols, stride};
 use crate::ir::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,7 +22,7 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
     let mut piece = nest::on_grid(planner, stmt.clone());
     tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     let (x, y) = points::rectangle(planner, &piece)?;
-    let (grouped, x_id) = (y.unwrap_or(x), x.id);
+    let grouped = y.unwrap_or(x);
     let own = declared_in(&x.body);
     let is_scalar = |symbol: &SymbolId| {
         let ty = &planner.unit.symbols[*symbol].ty;
@@ -37,29 +38,59 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
     {
         return None;
     }
-    let mut varying = planner.effects(&x.body).values_written;
-    walk(&x.body, &mut |stmt| {
-        if let StmtKind::Declare(symbol) = stmt.kind {
-            varying.insert(symbol);
-        }
-    });
-    varying.insert(grouped.index);
-    let (mut body, place) = (x.body.clone(), &stmt.place);
-    let (first, is_along_x) = (planner.unit.variable(grouped.index, place), y.is_none());
-    let mut group = Group { planner, first, is_along_x, varying, held: BTreeMap::new() };
-    if !group.shares_loads(&elements::spelt_out(group.planner, &body), grouped.index) {
-        return None;
-    }
-    body = group.interleave(body, x_id)?;
-    if group.held.len() > MOST_HELD {
-        return None;
-    }
+    let (x, index, place) = (x.clone(), grouped.index, &stmt.place);
+    let (first, is_along_x) = (planner.unit.variable(index, place), y.is_none());
+    let spread: Vec<&Loop> = nest::spread_loops(&piece.body, &piece.spread).into_iter().map(|(l, _)| l).collect();
+    let inside = planner.applies(Optimisation::Interior).then(|| interior::of(planner, &spread, &x.body)).flatten();
+    let together = |planner: &mut Planner, body: &[Stmt]| {
+        let mut group = Group::new(planner, &first, is_along_x, body);
+        let shares = group.shares_loads(&elements::spelt_out(group.planner, body), index);
+        let body = group.interleave(body.to_vec(), x.id)?;
+        (group.held.len() <= MOST_HELD).then_some((body, shares))
+    };
+    let simplest = inside.as_ref().map_or(&x.body, |inside| &inside.body);
+    let (mut body, _) = together(planner, simplest).filter(|(_, shares)| *shares)?;
     piece.unrolled = windows(planner.unit, &body);
+    let ranges = extremes(planner, &x, &first, is_along_x);
+    let test = inside.and_then(|inside| interior::test(&inside.margins, &ranges, place));
+    let because_they = match test {
+        Some(condition) => {
+            let mut otherwise = match together(planner, &x.body) {
+                Some((body, _)) => body,
+                None => Group::new(planner, &first, is_along_x, &[]).for_each_point(x.body.clone(), Some(x.id))?,
+            };
+            planner.unit.renew_loops(&mut otherwise);
+            otherwise.insert(0, Stmt::new(StmtKind::Comment("Near an edge.".to_owned()), place));
+            body = vec![Stmt::new(StmtKind::If { condition, then: body, otherwise }, place)];
+            "share their inner loops, and test once for edges"
+        }
+        None => "share their inner loops",
+    };
     // Left to itself, nvcc keeps a whole table of weights in registers.
     piece.least_blocks = (!piece.unrolled.is_empty()).then_some(2);
     points::spread_in_runs(planner, &mut piece, POINTS);
-    install(&mut piece, x_id, body, "share their inner loops");
+    install(&mut piece, x.id, body, because_they);
     Some(piece)
+}
+
+/// The least and the greatest value of each index among the points that should take the same branch. A warp that took
+/// both would pay for both.
+fn extremes(planner: &Planner, x: &Loop, first: &Expr, is_along_x: bool) -> Vec<(Expr, [Affine; 2])> {
+    let (index, place) = (planner.unit.variable(x.index, &first.place), &first.place);
+    let in_warp = |name| Affine::term(Expr::intrinsic(name, vec![index.clone()], Type::LONG, place));
+    let [low, high] = ["first_in_warp", "last_in_warp"].map(in_warp);
+    let to_last = Affine::term(group_size(&first.ty, place).convert(&Type::LONG)).plus(-1, &Affine::number(1));
+    if is_along_x {
+        let distance =
+            Expr::binary(BinaryOp::Multiply, to_last.to_expr(&Type::LONG, place), spacing(&Type::LONG, place));
+        return vec![(index, [low, high.plus(1, &Affine::term(distance))])];
+    }
+    let row = Affine::term(first.clone());
+    vec![(index, [low, high]), (first.clone(), [row.clone(), row.plus(1, &to_last)])]
+}
+
+fn spacing(ty: &Type, place: &Place) -> Expr {
+    Expr::intrinsic("point_spacing", Vec::new(), Type::INT, place).convert(ty)
 }
 
 /// The body of loop `x` for points that are neighbours along `y`: all run `first`, and then all run `rest`.
@@ -70,7 +101,7 @@ pub fn in_two_phases(
     rest: Vec<Stmt>,
 ) -> Option<Vec<Stmt>> {
     let index = planner.unit.variable(y.index, &y.start.place);
-    let mut group = Group { planner, first: index, is_along_x: false, varying: Symbols::new(), held: BTreeMap::new() };
+    let mut group = Group::new(planner, &index, false, &[]);
     let (mut out, mut run) = (Vec::new(), Vec::new());
     for stmt in first {
         match stmt.kind {
@@ -122,7 +153,18 @@ struct Group<'a, 'b> {
     held: BTreeMap<SymbolId, SymbolId>,
 }
 
-impl Group<'_, '_> {
+impl<'a, 'b> Group<'a, 'b> {
+    fn new(planner: &'a mut Planner<'b>, first: &Expr, is_along_x: bool, body: &[Stmt]) -> Self {
+        let mut varying = planner.effects(body).values_written;
+        walk(body, &mut |stmt| {
+            if let StmtKind::Declare(symbol) = stmt.kind {
+                varying.insert(symbol);
+            }
+        });
+        varying.extend(first.as_variable());
+        Group { planner, first: first.clone(), is_along_x, varying, held: BTreeMap::new() }
+    }
+
     /// A loop with the same iterations for all points.
     fn common_loop<'s>(&self, stmt: &'s Stmt) -> Option<&'s Loop> {
         let is_common =
@@ -207,8 +249,7 @@ impl Group<'_, '_> {
         let point = unit.variable(index, &place);
         let mut distance = point.clone();
         if self.is_along_x {
-            let spacing = Expr::intrinsic("point_spacing", Vec::new(), Type::INT, &place).convert(&ty);
-            distance = Expr::binary(BinaryOp::Multiply, distance, spacing);
+            distance = Expr::binary(BinaryOp::Multiply, distance, spacing(&ty, &place));
         }
         let mut values =
             BTreeMap::from([(self.first.as_variable()?, Expr::binary(BinaryOp::Add, self.first.clone(), distance))]);

@@ -95,13 +95,12 @@ impl Inliner {
             renamed.insert(parameter, self.bind(parameter, argument, list));
         }
         start.extend(arrays);
-        renamed.extend(declared_in(&body).into_iter().map(|local| (local, self.copy_of(local))));
-        let values = renamed.iter().map(|(old, new)| (*old, self.unit.variable(*new, &place))).collect();
+        let renamed = self.unit.renew_variables(&mut body, renamed);
+        let values = self.unit.as_values(&renamed);
         for fresh in declared_in(&start) {
             self.unit.substitute_bounds(fresh, &values);
         }
         self.renew(&mut body, &renamed, &values);
-        self.unit.substitute(&mut body, &values);
 
         let result = (result != Type::Void).then(|| self.unit.temporary(format!("{name}_result"), result, &place));
         out.extend(result.map(|result| Stmt::new(StmtKind::Declare(result), &place)));
@@ -115,11 +114,6 @@ impl Inliner {
         true
     }
 
-    fn copy_of(&mut self, symbol: SymbolId) -> SymbolId {
-        let copy = Symbol { storage: Storage::Temporary, ..self.unit.symbols[symbol].clone() };
-        self.unit.symbols.alloc(copy)
-    }
-
     /// The variable that stands for a parameter.
     fn bind(&mut self, parameter: SymbolId, argument: &Expr, out: &mut Vec<Stmt>) -> SymbolId {
         let Symbol { ty, storage, .. } = &self.unit.symbols[parameter];
@@ -129,7 +123,7 @@ impl Inliner {
             return variable;
         }
         let is_alias = ty.is_array() || (by_reference && argument.access().is_some());
-        let name = self.copy_of(parameter);
+        let name = self.unit.copy_of(parameter);
         if is_alias {
             if is_reshaped {
                 self.unit.symbols[name].storage = Storage::ReferenceParameter;
@@ -142,22 +136,15 @@ impl Inliner {
         name
     }
 
-    /// Gives a copy of a body its own variables, loops and labels, and its loops their facts.
+    /// Gives a copy of a body its own loops and labels, and its loops their facts.
     fn renew(&mut self, body: &mut [Stmt], renamed: &BTreeMap<SymbolId, SymbolId>, values: &BTreeMap<SymbolId, Expr>) {
-        let (mut loops, mut labels) = (HashMap::new(), HashMap::new());
+        let mut labels = HashMap::new();
         walk_mut(body, &mut |stmt| {
-            let mut renumber = |id: &mut LoopId| *id = *loops.entry(*id).or_insert_with(|| self.unit.new_loop());
-            match &mut stmt.kind {
-                StmtKind::Declare(symbol) | StmtKind::Alias { name: symbol, .. } => *symbol = renamed[symbol],
-                StmtKind::Loop(counted) => renumber(&mut counted.id),
-                StmtKind::While { id, .. } | StmtKind::Exit(id) | StmtKind::Cycle(id) => renumber(id),
-                StmtKind::Label(label) | StmtKind::Goto(label) => {
-                    *label = labels.entry(label.clone()).or_insert_with(|| self.unit.new_label(&label.name)).clone();
-                }
-                _ => {}
+            if let StmtKind::Label(label) | StmtKind::Goto(label) = &mut stmt.kind {
+                *label = labels.entry(label.clone()).or_insert_with(|| self.unit.new_label(&label.name)).clone();
             }
         });
-        for (old, new) in loops {
+        for (old, new) in self.unit.renew_loops(body) {
             let facts = self.facts.loops.get(&old).and_then(|facts| renamed_facts(facts, renamed, values));
             self.facts.loops.extend(facts.map(|facts| (new, facts)));
         }

@@ -59,8 +59,8 @@ impl Kernel {
             Launch::OneThread => (Vec::new(), None),
             Launch::Grid { trips, hints, .. } => (trips.iter().collect(), Some(hints)),
             Launch::Teams { outer, inner, hints, .. } => (vec![outer, inner], Some(hints)),
-            Launch::Tiles { trips, .. } => (trips.iter().collect(), None),
-            Launch::Gangs(count) | Launch::Strips { trips: count, .. } => (vec![count], None),
+            Launch::Tiles { trips, .. } | Launch::Strips { trips, .. } => (trips.iter().collect(), None),
+            Launch::Gangs(count) => (vec![count], None),
         };
         exprs.extend(hints.into_iter().flat_map(|hints| hints.gangs.iter().chain(&hints.threads)));
         for parameter in &self.parameters {

@@ -1,10 +1,12 @@
 //! Decides how each construct runs: its kernels, their schedules and its transfers.
 
+mod affine;
 mod arguments;
 mod bindings;
 mod cache;
 mod call;
 mod comparison;
+mod counts;
 mod elements;
 mod entries;
 mod explain;
@@ -14,9 +16,11 @@ mod fusion;
 mod gangs;
 mod grid;
 mod groups;
+mod guards;
 mod in_place;
 mod inline;
 mod interchange;
+mod interior;
 mod joining;
 mod jumps;
 mod launcher;
@@ -28,6 +32,7 @@ mod names;
 mod nest;
 mod one_team;
 mod order;
+mod other_layout;
 mod overlap;
 mod own_elements;
 mod parameters;
@@ -41,6 +46,7 @@ mod registers;
 mod reorder;
 mod reuse;
 mod routines;
+mod short_loops;
 mod split;
 mod strips;
 mod support;
@@ -91,6 +97,9 @@ pub enum Optimisation {
     OneTeam,
     WideTeams,
     Interchange,
+    Interior,
+    OtherLayout,
+    Counts,
     LateWaits,
 }
 
@@ -149,6 +158,8 @@ pub enum Topic {
 pub fn plan(unit: &Unit, facts: &Facts, options: &Options) -> Plan {
     let inlined = inline::parallel_routines(unit, facts);
     let (unit, facts) = inlined.as_ref().map_or((unit, facts), |(unit, facts)| (unit, facts));
+    let counting = counts::made_atomic(unit, facts, options);
+    let unit = counting.as_ref().unwrap_or(unit);
     let intrinsics = intrinsic_names(unit);
     let mut plan = Plan {
         unit: unit.clone(),

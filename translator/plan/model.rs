@@ -303,11 +303,21 @@ pub enum Launch {
         tiling: Box<Tiling>,
     },
     Strips {
-        trips: Box<Expr>,
+        /// Of the parallel loop and, if teams share it, of the inner one.
+        trips: Vec<Expr>,
         staging: Staging,
     },
     /// The program can tell how many gangs run.
     Gangs(Box<Expr>),
+}
+
+impl Launch {
+    pub fn has_teams(&self) -> bool {
+        match self {
+            Launch::Strips { trips, .. } => trips.len() > 1,
+            _ => matches!(self, Launch::Teams { .. }),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,8 +5,10 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
+use super::teams::Teams;
 use super::{
-    Axis, Optimisation, Schedule, Spread, grid, overlap, points, prefetch, private, reductions, registers, teams, trips,
+    Axis, Optimisation, Schedule, Spread, counts, grid, overlap, points, prefetch, private, reductions, registers,
+    teams, trips,
 };
 use crate::analysis::{Order, Symbols};
 use crate::ir::*;
@@ -26,6 +28,9 @@ pub fn can_spread(planner: &mut Planner, counted: &Loop) -> bool {
 
 fn obstacle(planner: &Planner, counted: &Loop) -> Result<(), String> {
     let facts = &planner.loops[&counted.id];
+    if let Some(&array) = facts.counted.keys().next().filter(|_| !counts::are_wanted(planner.options)) {
+        return Err(format!("its iterations may add to the same element of `{}`", planner.spelling(array)));
+    }
     let bounds = [&counted.start, &counted.limit, &counted.step];
     if bounds.iter().any(|bound| !planner.host_can_evaluate(bound) || bound.constant(planner.unit).is_none()) {
         // Each thread evaluates the bounds for itself.
@@ -80,7 +85,7 @@ pub fn final_index(planner: &Planner, stmt: &Stmt) -> Option<Stmt> {
 
 /// `are_disjoint` if the launcher makes sure that no arrays overlap.
 pub fn schedule(planner: &mut Planner, stmt: &Stmt, are_disjoint: bool) -> Piece {
-    let mut piece = Piece { arrays_disjoint: are_disjoint, ..lay_out(planner, stmt.clone(), true) };
+    let mut piece = Piece { arrays_disjoint: are_disjoint, ..lay_out(planner, stmt.clone(), Some(Teams::IfBetter)) };
     let runs = if planner.applies(Optimisation::Registers) { registers::find(planner, &piece) } else { Vec::new() };
     if !runs.is_empty() && overlap::can_test(planner, stmt) {
         match are_disjoint || overlap::test(planner, stmt).is_none() {
@@ -99,10 +104,15 @@ pub fn schedule(planner: &mut Planner, stmt: &Stmt, are_disjoint: bool) -> Piece
 
 /// One thread for each point, whatever teams might gain.
 pub fn on_grid(planner: &mut Planner, stmt: Stmt) -> Piece {
-    lay_out(planner, stmt, false)
+    lay_out(planner, stmt, None)
 }
 
-fn lay_out(planner: &mut Planner, stmt: Stmt, may_use_teams: bool) -> Piece {
+/// A team for each point, if the inner loops allow that.
+pub fn in_teams(planner: &mut Planner, stmt: Stmt) -> Option<Piece> {
+    Some(lay_out(planner, stmt, Some(Teams::IfFewPoints))).filter(|piece| piece.launch.has_teams())
+}
+
+fn lay_out(planner: &mut Planner, stmt: Stmt, wish: Option<Teams>) -> Piece {
     let place = stmt.place.clone();
     let mut piece = Piece::sequential(vec![stmt], &place);
     let Some(outer) = piece.body[0].as_loop().cloned() else { return piece };
@@ -111,7 +121,7 @@ fn lay_out(planner: &mut Planner, stmt: Stmt, may_use_teams: bool) -> Piece {
         chain.push(next);
     }
     let inner = &planner.effects(&piece.body).values_written | &declared_in(&piece.body);
-    match may_use_teams.then(|| teams::choose(planner, &chain)).flatten() {
+    match wish.and_then(|wish| teams::choose(planner, &chain, wish)) {
         Some(choice) => teams::apply(planner, &mut piece, choice, &inner),
         None => grid::apply(planner, &mut piece, &chain, &inner),
     }

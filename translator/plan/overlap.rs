@@ -2,7 +2,7 @@
 
 use super::planner::{Planner, is_comment};
 use super::split::Piece;
-use super::{Launch, Parameter, Restrict, Role, nest, uses};
+use super::{Parameter, Restrict, Role, nest, uses};
 use crate::analysis::{Effects, Order, may_overlap};
 use crate::ir::*;
 use itertools::Itertools;
@@ -38,11 +38,11 @@ pub fn settle(planner: &Planner, piece: &Piece, effects: &Effects, parameters: &
     if piece.arrays_disjoint || (!orders && is_one_store(piece)) {
         doubted.clear();
     }
-    let has_barriers = matches!(piece.launch, Launch::Teams { .. });
     let follows_pointers = uses::follows_stored_pointers(unit, &piece.body);
     let writes = effects.writes_unknown || !effects.contents_written.is_empty();
-    let read_by_team =
-        |symbol| written(&symbol) && ((has_barriers && has_barrier(&piece.body)) || !piece.lines.is_empty());
+    let read_by_team = |symbol| {
+        written(&symbol) && ((piece.launch.has_teams() && has_barrier(&piece.body)) || !piece.lines.is_empty())
+    };
     let takes_derived = parameters.iter().any(|parameter| planner.is_set_pointer(parameter.symbol))
         && !(only_copies_pointers(planner)
             && parameters.iter().all(|p| memory.contains(&p.symbol) || !planner.is_set_pointer(p.symbol)));

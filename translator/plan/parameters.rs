@@ -121,7 +121,7 @@ fn refuse_races(planner: &mut Planner, piece: &Piece, effects: &Effects, paramet
 fn is_shared(piece: &Piece, effects: &Effects, symbol: SymbolId) -> bool {
     !matches!(piece.launch, Launch::OneThread)
         && (effects.values_read.contains(&symbol) || effects.atomic.contains(&symbol))
-        || matches!(piece.launch, Launch::Teams { .. })
+        || piece.launch.has_teams()
 }
 
 fn in_order_of_use(body: &[Stmt], symbols: &Symbols) -> Vec<SymbolId> {

@@ -1,8 +1,9 @@
 //! Respells a nest so that the passes that stage its operands can see them: formulas written out, C's row pointers
-//! replaced by the rows, and a loop that counts through a rectangle made two. The nest's other kernels keep its spelling.
+//! replaced by the rows, tests of an index made bounds, and a loop that counts through a rectangle made two. The nest's
+//! other kernels keep its spelling.
 
 use super::planner::Planner;
-use super::{formulas, nest, uses};
+use super::{formulas, guards, nest, uses};
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ pub fn of(planner: &mut Planner, stmt: &Stmt) -> Stmt {
     if planner.unit.language == Language::C {
         drop_row_pointers(planner, &mut plain);
     }
+    guards::into_bounds(planner, &mut plain);
     plain
 }
 

@@ -49,6 +49,16 @@ impl Planner<'_> {
         result
     }
 
+    /// The same for a form that may fail, and then leaves no remarks.
+    pub fn attempt<T>(&mut self, stmt: &Stmt, schedule: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let remarks = self.remarks.len();
+        let result = self.one_form(stmt, schedule);
+        if result.is_none() {
+            self.remarks.truncate(remarks);
+        }
+        result
+    }
+
     pub fn effects(&self, body: &[Stmt]) -> Effects {
         self.facts.effects(self.unit, body)
     }
@@ -89,6 +99,12 @@ impl Planner<'_> {
             Type::Record(_) => !shared,
             _ => true,
         }
+    }
+
+    /// Whether anything may need the value that a loop leaves in its index.
+    pub fn leaves_index(&self, counted: &Loop) -> bool {
+        !counted.owns_index
+            && self.loops.get(&counted.id).is_none_or(|facts| facts.last_values.contains(&counted.index))
     }
 
     /// Whether this is a C pointer that gets a value in the region.

@@ -62,11 +62,13 @@ fn share_out(planner: &mut Planner, piece: &mut Piece) {
     let pays = count > 1 && !piece.is_scattered;
     let early = y.filter(|_| pays).and_then(|y| in_place::with_loads_first(planner, piece, x, y));
     // Each point's loads would wait for the last one's store, and there are too few others to share.
-    let is_serial = y.is_some() && early.is_none() && accesses <= FEW_ACCESSES && in_place::is_update(planner, &x.body);
+    let is_serial =
+        || y.is_some() && early.is_none() && accesses <= FEW_ACCESSES && in_place::is_update(planner, &x.body);
+    let pays = pays && !is_serial();
     if is_slow && accesses <= MOST_ACCESSES {
         piece.least_blocks = Some(4);
     }
-    if pays && !is_serial {
+    if pays {
         spread_in_runs(planner, piece, count);
         if let Some((id, body)) = early {
             piece.unrolled.extend(body.iter().filter_map(|stmt| Some(stmt.as_loop()?.id)));

@@ -6,7 +6,7 @@
 use super::elements::{self, track_of, with_offset};
 use super::planner::Planner;
 use super::split::Piece;
-use super::{Axis, Launch, nest, points, trips, uses};
+use super::{Axis, Launch, nest, points, short_loops, trips, uses};
 use crate::analysis::{Stride, Symbols, stride};
 use crate::ir::*;
 use itertools::Itertools;
@@ -170,19 +170,7 @@ fn without_short_loops(unit: &Unit, body: &[Stmt]) -> Option<Vec<Stmt>> {
     for stmt in body {
         match &stmt.kind {
             StmtKind::Loop(counted) if is_short(unit, counted) => {
-                let (start, step) = (counted.start.constant(unit)?, counted.step.constant(unit)?);
-                let inner = without_short_loops(unit, &counted.body)?;
-                for trip in 0..trips::constant(unit, counted)? {
-                    let value =
-                        Expr::int(start + i128::from(trip) * step, unit.symbols[counted.index].ty.clone(), &stmt.place);
-                    let mut copy = inner.clone();
-                    walk_mut(&mut copy, &mut |stmt| {
-                        for expr in stmt.parts_mut().0 {
-                            *expr = trips::at_index(unit, expr, counted.index, &value);
-                        }
-                    });
-                    out.extend(copy);
-                }
+                out.extend(short_loops::unrolled(unit, counted, &without_short_loops(unit, &counted.body)?)?);
             }
             StmtKind::Loop(_) | StmtKind::While { .. } => return None,
             StmtKind::Block(inner) => out.extend(without_short_loops(unit, inner)?),

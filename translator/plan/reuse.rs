@@ -17,14 +17,15 @@ pub fn alternatives(planner: &mut Planner, stmt: &Stmt, usual: &mut Piece) -> Ve
         let spread = nest::spread_loops(&usual.body, &usual.spread);
         stmt.as_loop().is_some_and(|counted| spread.iter().all(|(other, _)| other.id != counted.id))
     };
-    let has_teams = matches!(usual.launch, Launch::Teams { .. });
+    let has_teams = usual.launch.has_teams();
     // Contended atomics cost more than the loads that sharing would save.
     let may_share =
         (has_teams || any_stmt(&usual.body, &is_in_thread)) && tallies::candidates(planner, usual).is_empty();
     let mut all = Vec::from_iter(if may_share { staged(planner, stmt, usual) } else { None });
     let may_group =
         may_share && overlap::can_test(planner, stmt) && (!has_teams || all.is_empty()) && suits_groups(planner, usual);
-    let (condition, piece) = if let Some(piece) = attempt(planner, stmt, may_group, |p| groups::kernel(p, stmt)) {
+    let grouped = may_group.then(|| planner.attempt(stmt, |planner| groups::kernel(planner, stmt))).flatten();
+    let (condition, piece) = if let Some(piece) = grouped {
         let Launch::Grid { trips, .. } = &piece.launch else { return all };
         (has_teams.then(|| Expr::intrinsic("points_pay", trips.clone(), Type::Bool, &stmt.place)), piece)
     } else if usual.gains_if_disjoint {
@@ -51,35 +52,19 @@ fn staged(planner: &mut Planner, stmt: &Stmt, usual: &Piece) -> Option<Alternati
     let may_stage = planner.applies(Optimisation::Tiling);
     let stmt = &may_stage.then(|| plain_form::of(planner, stmt))?;
     if !overlap::can_test(planner, stmt) {
-        let (piece, condition) = attempt(planner, stmt, true, |planner| tiling::kernel_without_test(planner, stmt))?;
+        let (piece, condition) = planner.attempt(stmt, |planner| tiling::kernel_without_test(planner, stmt))?;
         return Some(Alternative { condition, pieces: vec![piece] });
     }
-    let has_teams = matches!(usual.launch, Launch::Teams { .. });
-    let in_lines = |planner: &mut Planner| lines::kernel(planner, stmt).map(|(piece, pays)| (vec![piece], pays));
-    let in_strips =
-        |planner: &mut Planner| strips::kernel(planner, stmt, has_teams).map(|(piece, pays)| (vec![piece], pays));
-    let (mut pieces, pays) = attempt(planner, stmt, true, |planner| in_tiles(planner, stmt))
-        .or_else(|| attempt(planner, stmt, true, in_strips))
-        .or_else(|| attempt(planner, stmt, usual.is_scattered, in_lines))?;
+    let alone = |(piece, pays)| (vec![piece], pays);
+    let in_lines = |planner: &mut Planner| usual.is_scattered.then(|| lines::kernel(planner, stmt))?;
+    let (mut pieces, pays) = planner
+        .attempt(stmt, |planner| in_tiles(planner, stmt))
+        .or_else(|| planner.attempt(stmt, |planner| strips::kernel(planner, stmt)).map(alone))
+        .or_else(|| planner.attempt(stmt, in_lines).map(alone))?;
     pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
     let condition =
         overlap::test(planner, stmt).into_iter().fold(pays, |all, test| Expr::binary(BinaryOp::And, all, test));
     Some(Alternative { condition, pieces })
-}
-
-/// A form that fails leaves no remarks.
-fn attempt<T>(
-    planner: &mut Planner,
-    stmt: &Stmt,
-    is_allowed: bool,
-    form: impl FnOnce(&mut Planner) -> Option<T>,
-) -> Option<T> {
-    let remarks = planner.remarks.len();
-    let result = is_allowed.then(|| planner.one_form(stmt, form)).flatten();
-    if result.is_none() {
-        planner.remarks.truncate(remarks);
-    }
-    result
 }
 
 fn in_tiles(planner: &mut Planner, stmt: &Stmt) -> Option<(Vec<Piece>, Expr)> {

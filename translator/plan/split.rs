@@ -7,8 +7,8 @@ use super::fusion::Fused;
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
 use super::{
-    Launch, Line, Optimisation, Spread, Topic, fusion, gangs, interchange, nest, one_team, overlap, private,
-    reductions, reuse,
+    Launch, Line, Optimisation, Spread, Topic, fusion, gangs, interchange, nest, one_team, other_layout, overlap,
+    private, reductions, reuse,
 };
 use crate::analysis::Symbols;
 use crate::ir::*;
@@ -189,7 +189,10 @@ impl Splitter<'_, '_> {
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
         let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, &stmt, are_disjoint));
-        let alternatives = reuse::alternatives(self.planner, &stmt, &mut piece);
+        let mut alternatives = reuse::alternatives(self.planner, &stmt, &mut piece);
+        if !alternatives.iter().flat_map(|other| &other.pieces).any(|other| other.launch.has_teams()) {
+            alternatives.extend(other_layout::alternative(self.planner, &stmt, &piece));
+        }
         piece.body.splice(0..0, heading);
         let mut otherwise = Vec::new();
         self.launch(piece, &mut otherwise);

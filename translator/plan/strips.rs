@@ -1,40 +1,54 @@
 //! Stages in shared memory what all iterations of a parallel loop read in the same order, as in an n-body sum.
 //!
-//! A block takes a strip of points, one for each thread, and goes through the inner loop in slices. Each point adds its
-//! terms in the source's order. A thread beyond the last point runs up to the inner loop, to help with the staging.
+//! A block takes a strip of points, and goes through the inner loop in slices. If that loop is parallel, a small team
+//! shares each point's steps; otherwise one thread takes them in the source's order. A thread beyond the last point
+//! runs up to the inner loop, to help with the staging.
 
 use super::elements::{self, is_jump};
 use super::planner::{Planner, is_comment, when};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, Staging, nest, tidy, trips, uses};
+use super::{Axis, Launch, Spread, Staging, nest, short_loops, tidy, trips, uses};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
 
-/// Bounded by shared memory.
+/// Bounded by shared memory. A struct counts as its members.
 const MOST_OPERANDS: usize = 8;
 
-/// The kernel, and the condition under which it pays. `has_teams` if teams could share the inner loop instead.
-pub fn kernel(planner: &mut Planner, stmt: &Stmt, has_teams: bool) -> Option<(Piece, Expr)> {
-    let mut piece = nest::on_grid(planner, stmt.clone());
+/// The kernel, and the condition under which it pays.
+pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
+    let stmt = &short_loops::written_out(planner, stmt);
+    let in_teams = planner.attempt(stmt, |planner| {
+        let piece = nest::in_teams(planner, stmt.clone())?;
+        stage(planner, piece)
+    });
+    in_teams.or_else(|| {
+        let piece = nest::on_grid(planner, stmt.clone());
+        stage(planner, piece)
+    })
+}
+
+fn stage(planner: &mut Planner, mut piece: Piece) -> Option<(Piece, Expr)> {
     tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     let own = &planner.effects(&piece.body).values_written | &declared_in(&piece.body);
-    let (Launch::Grid { trips: counts, .. }, [Stmt { kind: StmtKind::Loop(outer), place }]) =
-        (&piece.launch, &mut piece.body[..])
-    else {
-        return None;
-    };
-    let count = counts.iter().exactly_one().ok()?.clone();
+    let has_teams = piece.launch.has_teams();
+    let [Stmt { kind: StmtKind::Loop(outer), place }] = &mut piece.body[..] else { return None };
     let is_label = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Label(_));
-    if piece.spread.get(&outer.id) != Some(&Spread { axis: Axis::X, depth: 1 }) || any_stmt(&outer.body, &is_label) {
+    if piece.spread.len() != 1 + usize::from(has_teams)
+        || piece.spread.values().any(|spread| spread.depth > 1)
+        || !piece.team_arrays.is_empty()
+        || any_stmt(&outer.body, &is_label)
+    {
         return None;
     }
-    let staging =
-        |(position, inner): (usize, &Stmt)| Some((position, staging(planner, outer, inner.as_loop()?, &own)?));
+    let staging = |(position, inner): (usize, &Stmt)| {
+        let inner = inner.as_loop().filter(|inner| piece.spread.contains_key(&inner.id) == has_teams)?;
+        Some((position, staging(planner, outer, inner, &own)?))
+    };
     let (position, staging) = outer.body.iter().enumerate().find_map(staging)?;
-    let steps = trips::range_call(planner.unit, "trips", outer.body[position].as_loop()?);
-    if ![&steps, &count].iter().all(|count| trips::known_at_launch(planner, count, &own)) || count == trips::many(place)
-    {
+    let [count, steps] =
+        [outer, outer.body[position].as_loop()?].map(|counted| trips::range_call(planner.unit, "trips", counted));
+    if ![&steps, &count].iter().all(|count| trips::known_at_launch(planner, count, &own)) {
         return None;
     }
     let rest = outer.body.split_off(position + 1);
@@ -49,8 +63,10 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt, has_teams: bool) -> Option<(Pi
     piece.summary += &format!(", with {} staged in shared memory", staged.unique().join(", "));
     piece.spread.insert(outer.id, Spread { axis: Axis::Strips, depth: 1 });
     let name = if has_teams { "strips_beat_teams" } else { "strips_pay" };
-    let pays = Expr::intrinsic(name, vec![steps, count.clone()], Type::Bool, place);
-    piece.launch = Launch::Strips { trips: Box::new(count), staging };
+    let pays = Expr::intrinsic(name, vec![steps.clone(), count.clone()], Type::Bool, place);
+    piece.unrolled.clear();
+    piece.least_blocks = None;
+    piece.launch = Launch::Strips { trips: [count].into_iter().chain(has_teams.then_some(steps)).collect(), staging };
     Some((piece, pays))
 }
 
@@ -77,11 +93,21 @@ fn staging(planner: &Planner, outer: &Loop, inner: &Loop, own: &Symbols) -> Opti
         return None;
     }
     let body = without_self_test(inner, outer.index);
-    let is_number = |ty: &Type| matches!(ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(_));
-    let can_stage =
-        |element: &&Expr| is_common(element) && is_number(&element.ty) && stays_the_same(planner, element, &outer.body);
+    let numbers = |element: &Expr| numbers_in(planner.unit, &element.ty);
+    let can_stage = |element: &&Expr| {
+        is_common(element) && numbers(element).is_some() && stays_the_same(planner, element, &outer.body)
+    };
     let operands: Vec<Expr> = elements::certain(&body).into_iter().filter(can_stage).cloned().collect();
-    (1..=MOST_OPERANDS).contains(&operands.len()).then_some(Staging { inner: inner.id, operands })
+    let size: usize = operands.iter().filter_map(numbers).sum();
+    (1..=MOST_OPERANDS).contains(&size).then_some(Staging { inner: inner.id, operands })
+}
+
+/// `None` unless the type is a number, or a C struct of numbers.
+fn numbers_in(unit: &Unit, ty: &Type) -> Option<usize> {
+    let is_number = |ty: &Type| matches!(ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(_));
+    let Type::Record(record) = ty else { return is_number(ty).then_some(1) };
+    let fields = &unit.records[*record].fields;
+    (unit.language == Language::C && fields.iter().all(|field| is_number(&field.ty))).then_some(fields.len())
 }
 
 /// The body without a test that the two indices differ: what one point skips, every other loads.
@@ -106,8 +132,11 @@ fn stays_the_same(planner: &Planner, element: &Expr, body: &[Stmt]) -> bool {
     };
     let Some(loaded) = element.access() else { return false };
     let is_its_array = |expr: &Expr| expr.access().is_some_and(|access| access.symbol == loaded.symbol);
-    let is_argument =
-        |expr: &Expr| matches!(&expr.kind, ExprKind::Call { arguments, .. } if arguments.iter().any(is_its_array));
+    let is_copied = |argument: &Expr| planner.unit.language == Language::C && argument.ty.indexed().is_none();
+    let is_argument = |expr: &Expr| {
+        matches!(&expr.kind, ExprKind::Call { arguments, .. }
+            if arguments.iter().any(|argument| is_its_array(argument) && !is_copied(argument)))
+    };
     let may_change = |stmt: &Stmt| {
         let exprs = stmt.parts().0;
         let stores_elsewhere =

@@ -23,6 +23,12 @@ pub fn candidates(planner: &Planner, piece: &Piece) -> Symbols {
         }
         None => stmt.parts().0.into_iter().for_each(|expr| expr.add_named(&mut otherwise_used)),
     });
+    // Reals that the source adds one by one, and not atomically, must not be rounded in other groups.
+    let is_real = |symbol: &SymbolId| {
+        let ty = &planner.unit.symbols[*symbol].ty;
+        !ty.indexed().unwrap_or(ty).element().is_integer()
+    };
+    added.retain(|symbol| !is_real(symbol) || planner.loops.values().all(|facts| !facts.counted.contains_key(symbol)));
     &added - &otherwise_used
 }
 

@@ -17,8 +17,15 @@ pub struct Choice<'a> {
     shares_operands: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Teams {
+    IfBetter,
+    /// Also where a `vector` clause suggests that the outer loop fills the device.
+    IfFewPoints,
+}
+
 /// `None` if one thread for each point of the chain is better.
-pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a>> {
+pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop], wish: Teams) -> Option<Choice<'a>> {
     let outer = chain[..nest::collapsible(planner, chain)].to_vec();
     let body = &outer[outer.len() - 1].body;
     let mut own = declared_in(body);
@@ -48,7 +55,7 @@ pub fn choose<'a>(planner: &mut Planner, chain: &[&'a Loop]) -> Option<Choice<'a
     let takes_threads = chain.iter().any(|l| l.directive.as_ref().is_some_and(|d| d.vector.is_some()));
     let inner_suits = across_lanes < across_outer;
     // A single outer loop may be too short to fill the device; only the launcher can tell.
-    let may_be_short = chain.len() == 1 && !takes_threads;
+    let may_be_short = chain.len() == 1 && (!takes_threads || wish == Teams::IfFewPoints);
     let wanted = match (asked, has_arrays) {
         (true, true) if own.iter().any(|symbol| cache::is_requested(planner, *symbol)) => true,
         (true, _) => across_lanes <= across_outer || across_outer == 0 || (may_be_short && !has_arrays),

@@ -48,7 +48,7 @@ pub fn rewrite(
     if !counted.owns_index
         || !trips::known_at_launch(planner, &steps, &(&(own | &local) - &Symbols::from(indices)))
         || (is_ragged && counted.step.constant(planner.unit) != Some(1))
-        || !is_arithmetic(&counted.body)
+        || !is_arithmetic(planner.unit, &counted.body)
     {
         return None;
     }
@@ -84,10 +84,12 @@ pub fn rewrite(
         });
     }
     let held_elements = declared_in(&before).len();
-    let stored: Vec<SymbolId> = after.iter().filter_map(|stmt| Some(stmt.parts().0[0].access()?.symbol)).collect();
-    let loaded_again =
-        |symbol: &SymbolId| before.iter().filter(|stmt| stmt.parts().0.iter().any(|e| e.mentions(*symbol))).count() > 1;
-    if stored.iter().any(loaded_again)
+    let loaded_again = |stored: &Expr| {
+        let may_be_it =
+            |load: &&Expr| stored.access().is_some_and(|it| load.mentions(it.symbol)) && !are_apart(load, stored);
+        before.iter().flat_map(|stmt| stmt.parts().0).filter(may_be_it).count() > 1
+    };
+    if after.iter().any(|stmt| loaded_again(stmt.parts().0[0]))
         || may_trap(planner.unit, &counted.body, &loads)
         || !planner.effects(&counted.body).values_written.is_subset(&(&local | &declared_in(&before)))
     {
@@ -226,9 +228,20 @@ fn index_values(planner: &Planner, body: &[Stmt], position: usize) -> BTreeMap<S
     known
 }
 
-fn is_arithmetic(body: &[Stmt]) -> bool {
-    use ExprKind::{Address, Member, Section};
-    let is_indirect = |expr: &Expr| matches!(expr.kind, Address(_) | Member { .. } | Section { .. });
+/// Whether these are different members of structs of one type.
+fn are_apart(a: &Expr, b: &Expr) -> bool {
+    matches!((&a.kind, &b.kind), (ExprKind::Member { base, field }, ExprKind::Member { base: other, field: another })
+        if base.ty == other.ty && field != another)
+}
+
+fn is_arithmetic(unit: &Unit, body: &[Stmt]) -> bool {
+    let is_indirect = |expr: &Expr| match &expr.kind {
+        ExprKind::Member { base, .. } => {
+            let is_struct = matches!(base.ty, Type::Record(record) if !unit.records[record].is_union);
+            !(is_struct && matches!(base.kind, ExprKind::Index { .. }) && expr.ty.is_scalar() && !expr.ty.is_pointer())
+        }
+        kind => matches!(kind, ExprKind::Address(_) | ExprKind::Section { .. }),
+    };
     elements::is_straight(body) && !any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_indirect)))
 }
 

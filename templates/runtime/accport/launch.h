@@ -18,6 +18,22 @@ static inline Launch teams(long outer_trips, long inner_trips) {
 static inline Launch one_thread() { return teams(1, 1); }
 
 namespace detail {
+#ifdef ACCPORT_CPU
+constexpr long few_threads = 1 << 6;
+#else
+constexpr long few_threads = 1 << 14;
+#endif
+}  // namespace detail
+
+// Which layout suits a nest that has a kernel for each.
+inline bool threads_beat_teams(long outer_trips, long inner_trips) {
+  return outer_trips > detail::few_threads && inner_trips <= 8;
+}
+inline bool teams_beat_threads(long outer_trips, long inner_trips) {
+  return !multicore && outer_trips <= detail::few_threads && inner_trips >= 256;
+}
+
+namespace detail {
 
 // `Target` is the address of a scalar on the device, or a Variable.
 template <class Op, class T, class Target>

@@ -15,6 +15,15 @@ struct GroupSize {
 // compiler can move one point's loads above another's stores.
 ACCPORT_BOTH constexpr int point_spacing() { return block_threads; }
 
+// Bounds on the index `x` of adjacent threads.
+#ifdef ACCPORT_MULTICORE
+inline long first_in_warp(long x) { return x; }
+inline long last_in_warp(long x) { return x; }
+#else
+ACCPORT_DEVICE long first_in_warp(long x) { return x - threadIdx.x % detail::warp_size(); }
+ACCPORT_DEVICE long last_in_warp(long x) { return first_in_warp(x) + detail::warp_size() - 1; }
+#endif
+
 // Adjacent threads go on from a shorter row to the next, which groups of rows would move apart.
 constexpr long shortest_row = 8;
 

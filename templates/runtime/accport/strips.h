@@ -1,7 +1,7 @@
 // Staging for a parallel loop whose iterations all read the same operands in an inner loop.
 //
-// A block takes a strip of points, one for each thread. It goes through the inner loop in slices,
-// whose operands it stages in shared memory. Each point sees the steps in their own order.
+// A block takes a strip of points, one for each team. It goes through the inner loop in slices,
+// whose operands it stages in shared memory. A team of one sees the steps in their own order.
 #pragma once
 
 #include "accport/launch.h"
@@ -10,25 +10,27 @@ namespace accport {
 
 namespace detail {
 constexpr int strip_steps = 256;
-// Below this, teams that share the inner loop keep more of the device busy.
-#ifdef ACCPORT_CPU
-constexpr long least_strip_points = 1 << 9;
-#else
-constexpr long least_strip_points = 1 << 16;
-#endif
-}  // namespace detail
+}
 
 // Whether a nest with these trip counts gains from staging.
 inline bool strips_pay(long steps, long points) {
   return !multicore && steps >= 64 && points >= 64;
 }
+// For a few points with long loops, only teams wider than a warp keep the device busy.
 inline bool strips_beat_teams(long steps, long points) {
-  return strips_pay(steps, points) && points >= detail::least_strip_points;
+  return strips_pay(steps, points) && (points >= 1024 || steps <= 16 * points);
 }
 
-static inline Launch strips(long points) { return grid(points).tile(128, 1); }
+static inline Launch strips(long points) { return teams(points, 1).threads(1); }
 
-// A thread with no point of its own has the last one's index, and does not run.
+// A few threads for each point hide the latency of its arithmetic. More would each read another
+// operand, where these mostly share theirs.
+static inline Launch strips(long points, long steps) {
+  const long lanes = points >= 1 << 19 ? 1 : points >= 48 << 10 ? 4 : points >= 6 << 10 ? 8 : 32;
+  return teams(points, steps).threads(min(lanes, steps / 32));
+}
+
+// A team with no point of its own has the last one's index, and does not run.
 struct StripPoint {
   long index;
   bool runs;
@@ -38,19 +40,19 @@ namespace detail {
 struct Strips {
   Range points;
   long count;
-  unsigned width, thread;
+  unsigned width, team;
 
   ACCPORT_BOTH StripPoint at(long strip) const {
-    const long trip = strip * width + thread;
+    const long trip = strip * width + team;
     return {points.at(trip < points.count ? trip : points.count - 1), trip < points.count};
   }
 };
 }  // namespace detail
 
-// This thread's point in each of its block's strips.
+// This team's point in each of its block's strips.
 ACCPORT_DEVICE auto in_strips(Range points) {
-  const long count = (points.count + blockDim.x - 1) / blockDim.x;
-  return detail::share(detail::Strips{points, count, blockDim.x, threadIdx.x}, blockIdx.x,
+  const long count = (points.count + blockDim.y - 1) / blockDim.y;
+  return detail::share(detail::Strips{points, count, blockDim.y, threadIdx.y}, blockIdx.x,
                        gridDim.x);
 }
 
@@ -76,25 +78,30 @@ ACCPORT_DEVICE Staged<Load> staged(Load load) {
   return {load};
 }
 
-// Calls `body(step, slot)` for each step, if the point `runs`. All threads of the block must call.
+// Calls `body(step, slot)` for this thread's share of the steps, if the point `runs`. All threads
+// of the block must call.
 template <class Body, class... Operands>
 ACCPORT_DEVICE void each_staged(Range steps, bool runs, Body body, const Operands&... operands) {
-  constexpr int run = 8;
-  for (long first = 0; first < steps.count; first += detail::strip_steps) {
-    const int count = accport::min(steps.count - first, long(detail::strip_steps));
+  using namespace detail;
+  constexpr int run = 4;
+  const int lane = threadIdx.x, lanes = blockDim.x;
+  for (long first = 0; first < steps.count; first += strip_steps) {
+    const int count = accport::min(steps.count - first, long(strip_steps));
     __syncthreads();
-    for (int slot = threadIdx.x; slot < count; slot += blockDim.x) {
+    for (int slot = thread_in_block(); slot < count; slot += threads_in_block()) {
       (operands.stage(slot, steps.at(first + slot)), ...);
     }
     __syncthreads();
     if (!runs) continue;
     ACCPORT_NO_UNROLL
-    for (int slot = 0; slot + run <= count; slot += run) {
+    for (int slot = lane * run; slot + run <= count; slot += lanes * run) {
       ACCPORT_UNROLL
-      for (int k = slot; k < slot + run; k++) body(steps.at(first + k), k);
+      for (int k = 0; k < run; k++) body(steps.at(first + slot + k), slot + k);
     }
     ACCPORT_NO_UNROLL
-    for (int slot = count / run * run; slot < count; slot++) body(steps.at(first + slot), slot);
+    for (int slot = count / run * run + lane; slot < count; slot += lanes) {
+      body(steps.at(first + slot), slot);
+    }
   }
 }
 

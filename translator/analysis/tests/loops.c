@@ -281,3 +281,18 @@ void rows(int n, double *restrict *restrict a, double *restrict *restrict b, dou
 #pragma acc kernels
   for (int i = 1; i < n; i++) c[i][0] = i;           // => doubts c
 }
+
+void counting(int n, const int *restrict at, int *restrict h, double *restrict w, const double *restrict x) {
+#pragma acc kernels
+  {
+    for (int i = 0; i < n; i++) h[at[i]] += at[i + 1];          // => proved counts(h)
+    for (int i = 0; i < n; i++) w[at[i]] += 1.0;                // => proved counts(w)
+    for (int i = 0; i < n; i++) w[at[i]] += x[i];               // => doubts w
+    for (int i = 0; i < n; i++) w[at[i]] += 1, w[at[i] + 1] += 3; // => doubts w
+    for (int i = 0; i < n; i++) h[at[i]] += h[0];               // => doubts h
+    for (int i = 0; i < n; i++) h[at[i]] *= 2;                  // => doubts h
+    for (int i = 0; i < n; i++) w[i] = h[at[i]]++;              // => doubts h
+    for (int i = 0; i < n; i++) h[h[i]]++;                      // => doubts h
+    for (int i = 0; i < n; i++) h[at[i]] += x[i];               // => doubts h
+  }
+}
