@@ -45,7 +45,7 @@ fn assert_says(printed: &str, parts: &[&str]) {
 
 fn or_skip(tool: &str, path: Option<String>) -> Option<String> {
     if path.is_none() {
-        #[expect(clippy::explicit_write, reason = "the test harness hides what eprintln prints")]
+        // The test harness would hide what `eprintln` prints.
         writeln!(std::io::stderr(), "skipped: {tool} is not installed").unwrap();
     }
     path

@@ -95,9 +95,9 @@ impl Printer<'_, '_> {
     /// The last three members of the runtime's `Field`.
     fn content(&mut self, ty: &Type, is_component: bool, is_followed: bool, links: &Links) -> String {
         let (holds, bytes, inner) = match ty {
-            _ if is_component => ("component", 0, Some(ty).filter(|_| is_followed)),
+            _ if is_component => ("component", 0, is_followed.then_some(ty)),
             _ if is_opaque(self.unit, ty) => ("character", 1, None),
-            Type::Pointer(target) => ("pointer", 0, Some(target.element()).filter(|_| is_followed)),
+            Type::Pointer(target) => ("pointer", 0, is_followed.then(|| target.element())),
             Type::Record(_) => ("records", 0, Some(ty)),
             Type::Real(bytes) => ("real", *bytes, None),
             Type::Complex(bytes) => ("complex", *bytes, None),

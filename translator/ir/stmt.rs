@@ -155,11 +155,8 @@ impl Atomic {
     pub fn simple_update(&self) -> Option<(BinaryOp, Expr)> {
         use BinaryOp::*;
         let ExprKind::Binary(op, left, right) = &self.value.as_ref()?.kind else { return None };
-        let other = if **left == self.target {
-            right
-        } else {
-            Some(left).filter(|_| **right == self.target && *op != Subtract)?
-        };
+        let other =
+            if **left == self.target { right } else { (**right == self.target && *op != Subtract).then_some(left)? };
         if other.ty != self.target.ty || other.any(&|part| *part == self.target) {
             return None;
         }

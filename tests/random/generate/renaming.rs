@@ -8,7 +8,7 @@ impl Generator {
     /// Statements that reach a scalar under another name.
     pub fn rename_a_scalar(&mut self, scope: &mut Scope) -> Option<Lines> {
         let language = self.language;
-        let mut inner = Some(scope.inner()).filter(|_| scope.place != Place::Host)?;
+        let mut inner = (scope.place != Place::Host).then(|| scope.inner())?;
         let is_temporary =
             |scalar: &&mut Scalar| scalar.variable.name.starts_with("t_") && scalar.crosses == Order::Sequential;
         let variable = &mut self.dice.any_of(inner.scalars.iter_mut().filter(is_temporary))?.variable;

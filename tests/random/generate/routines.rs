@@ -41,7 +41,7 @@ impl Generator {
             _ => ("seq", Place::Routine, 3),
         };
         let (language, ty) = (self.language, self.any_type());
-        let result = Some(self.variable("r", ty)).filter(|_| self.dice.chance(50));
+        let result = self.dice.chance(50).then(|| self.variable("r", ty));
         let output = result.as_ref().map_or(Output::None, Output::ByReference);
         let (name, arguments) =
             self.routine(&Scope { place, levels, ..scope.clone() }, level, output, |this, inner| {

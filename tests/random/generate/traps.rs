@@ -13,7 +13,7 @@ impl Generator {
     /// Iterations that meet a condition all give a scalar the same value.
     pub fn raise_flag(&mut self, scope: &mut Scope) -> Option<Lines> {
         let language = self.language;
-        let flag = Some(self.variable("flag", Type::INT)).filter(|_| self.reaches_host(scope))?;
+        let flag = self.reaches_host(scope).then(|| self.variable("flag", Type::INT))?;
         self.result(&flag, &language.int(0));
         let both = self.condition(scope).test(language.either("&&", ".and."), Precedence::And, &self.condition(scope));
         Some(language.branch(&both, vec![language.assign(&flag.value(), &language.int(1))], Vec::new()))
@@ -21,7 +21,7 @@ impl Generator {
 
     /// The host gets the value of the last iteration that sets the scalar.
     pub fn keep_last_value(&mut self, scope: &mut Scope) -> Option<Lines> {
-        let ty = Some(self.any_type()).filter(|_| self.reaches_host(scope))?;
+        let ty = self.reaches_host(scope).then(|| self.any_type())?;
         self.case.may_be_slow = true;
         let (last, value) = (self.variable("last", ty), self.value(scope, 1));
         self.result(&last, &self.language.int(0));

@@ -168,7 +168,7 @@ impl<'a> Tracer<'a, '_> {
         if expr.ty.is_pointer() {
             view.location.object.target |= self.followed(&view.location).is_some();
             let is_own_row = self.is_in_own_table(&view.location) && !is_shared;
-            return Value::Pointer(self.pointee(view, Some(value).filter(|_| !is_own_row)));
+            return Value::Pointer(self.pointee(view, (!is_own_row).then_some(value)));
         }
         Value::Number(value)
     }

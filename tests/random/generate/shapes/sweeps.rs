@@ -59,7 +59,7 @@ impl Generator {
                 heads.push(this.open_index(&mut inner, span, &bounds));
             }
             // Along one loop only, it is a recurrence in each row or column.
-            let only = Some(this.dice.one_of(0..rank)).filter(|_| this.dice.chance(50));
+            let only = this.dice.chance(50).then(|| this.dice.one_of(0..rank));
             let shifts: Vec<Vec<i32>> =
                 (0..this.dice.between(1..=3))
                     .map(|_| {

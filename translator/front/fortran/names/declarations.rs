@@ -290,7 +290,7 @@ impl<'a> Scope<'a> {
 
     fn read_data(&mut self, text: Text<'a>) -> Option<()> {
         let parts = text.split(b'/');
-        self.data.extend(parts.chunks_exact(2).map(|set| (set[0].skip(","), set[1])));
+        self.data.extend(parts.as_chunks().0.iter().map(|[names, values]| (names.skip(","), *values)));
         (parts.len() % 2 == 1).then_some(())
     }
 

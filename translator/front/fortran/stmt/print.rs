@@ -262,7 +262,7 @@ impl<'a> Lowering<'a> {
                 output.convert(conversion, expr.convert(&Type::Real(8)));
             }
             ("" | "l" | "g", Type::Bool | Type::Logical(_)) => {
-                let [yes, no] = [b'T', b'F'].map(|letter| Expr::int(letter, Type::INT, &place));
+                let [yes, no] = b"TF".map(|letter| Expr::int(letter, Type::INT, &place));
                 output.convert(format!("%{field}c"), select(expr, yes, no));
             }
             ("" | "a" | "g", Type::Text(_)) => {

@@ -248,7 +248,7 @@ impl<'a> Reader<'a> {
         let (mut links, mut waiting) = (Vec::new(), vec![operation]);
         while let Some(node) = waiting.pop() {
             if is_operation(node.kind()) {
-                waiting.extend((0..node.child_count()).rev().filter_map(|position| node.child(position as u32)));
+                waiting.extend((0..node.child_count()).rev().filter_map(|position| node.child(position)));
             } else if node.is_named() {
                 links.push(Link::Operand(self.read(node)?));
             } else {

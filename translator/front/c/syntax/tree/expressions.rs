@@ -1,7 +1,7 @@
 //! Reads expressions.
 
 use super::super::{Class, Expr, ExprKind};
-use super::{Reader, children, field};
+use super::{Reader, children, field, spelling};
 use itertools::Itertools;
 use tree_sitter::Node;
 
@@ -25,11 +25,11 @@ impl Reader<'_> {
             }
             "parenthesized_expression" => self.parenthesized(node),
             "binary_expression" => {
-                let operator = if self.word(operator()?) == "..." { "..." } else { operator()?.kind() };
+                let operator = if self.word(operator()?) == "..." { "..." } else { spelling(operator()?)? };
                 Some(ExprKind::Binary(operator, self.part(node, "left")?, self.part(node, "right")?))
             }
             "assignment_expression" => {
-                let operator = operator()?.kind().strip_suffix('=').filter(|rest| !rest.is_empty());
+                let operator = spelling(operator()?)?.strip_suffix('=').filter(|rest| !rest.is_empty());
                 Some(ExprKind::Assign { operator, target: self.part(node, "left")?, value: self.part(node, "right")? })
             }
             "update_expression" => self.step(operator()?, field(node, "argument")?),
@@ -128,7 +128,7 @@ impl Reader<'_> {
             let range = self.range(inner).start..self.range(operator).end;
             return Some(ExprKind::Unary(self.word(argument).to_owned(), Box::new(Expr { kind, range })));
         }
-        Some(ExprKind::Step { operator: &operator.kind()[..1], postfix, target: Box::new(self.expr(argument)?) })
+        Some(ExprKind::Step { operator: &spelling(operator)?[..1], postfix, target: Box::new(self.expr(argument)?) })
     }
 
     fn generic(&self, node: Node) -> Option<ExprKind> {

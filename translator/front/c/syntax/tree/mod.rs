@@ -10,7 +10,10 @@ use super::{Declaration, Derived, Expr, Function, Item, ItemKind, Name, StmtKind
 use crate::source::limits::DEEPEST_C;
 use std::cell::Cell;
 use std::ops::Range;
-use tree_sitter::{Node, Tree};
+use std::sync::LazyLock;
+use tree_sitter::{Language, Node, Tree};
+
+static GRAMMAR: LazyLock<Language> = LazyLock::new(|| tree_sitter_c::LANGUAGE.into());
 
 pub struct Parser(tree_sitter::Parser);
 
@@ -25,7 +28,7 @@ struct Reader<'a> {
 impl Parser {
     pub fn new() -> Parser {
         let mut parser = tree_sitter::Parser::new();
-        parser.set_language(&tree_sitter_c::LANGUAGE.into()).expect("the grammar is built with its library");
+        parser.set_language(&GRAMMAR).expect("the grammar is built with its library");
         Parser(parser)
     }
 
@@ -64,6 +67,11 @@ impl Parser {
 
 fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
     node.child_by_field_name(name)
+}
+
+/// A token's kind, which outlives its tree.
+fn spelling(token: Node) -> Option<&'static str> {
+    GRAMMAR.node_kind_for_id(token.kind_id())
 }
 
 fn children(node: Node) -> Vec<Node> {
