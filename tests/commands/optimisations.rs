@@ -33,6 +33,10 @@ const CASES: &[(&str, &str, &str)] = &[
     ("tiling", "guarded-products", "of_members_2: j and i in tiles"),
     ("tiling", "guarded-products", "within_2: j and i in tiles"),
     ("tiling", "guarded-products", "skipping_2: j and i in tiles"),
+    ("tiling", "product-functions", "through_sections_2: i and j in tiles"),
+    ("tiling", "product-functions", "through_rows_2: i and j in tiles"),
+    ("tiling", "product-functions", "through_the_module_2: i and j in tiles"),
+    ("tiling", "product-functions", "with b and a staged in shared memory, on the matrix units"),
     ("interior", "window-edges", "test once for edges"),
     ("other-layout", "all-pairs", "search_2: i across threads, if the inner loops are short"),
     ("other-layout", "counting-loops", "if there are few iterations with long loops"),
@@ -74,7 +78,7 @@ fn a_window_tests_once_for_edges_however_it_treats_them() {
 #[test]
 fn a_product_is_tiled_however_its_subscripts_are_spelt() {
     let text = explain("product-spellings", "");
-    assert_eq!(text.matches(" in tiles, with ").count(), 5, "{text}");
+    assert_eq!(text.matches(" in tiles, with ").count(), 6, "{text}");
     assert!(!text.contains("through_a_stale_offset_2"), "{text}");
 }
 

@@ -43,7 +43,8 @@ impl Printer<'_, '_> {
             .extend(operands.iter().zip(&names).map(|(element, name)| (element.clone(), format!("{name}[{slot}]"))));
         let names_step = self.named_in_print(&inner.body).contains(&inner.index);
         let step = if names_step { self.index_parameter(inner.index) } else { "long".to_owned() };
-        self.open_brace(&format!("each_staged(range({range}), {runs}, [&]({step}, int {slot})"));
+        let form = if self.kernel.is_some_and(|kernel| kernel.launch.has_teams()) { "<Steps::shared>" } else { "" };
+        self.open_brace(&format!("each_staged{form}(range({range}), {runs}, [&]({step}, int {slot})"));
         self.loops.push(OpenLoop { ids: vec![inner.id], next: Some("return".to_owned()), done: None });
         self.statements(&inner.body);
         self.loops.pop();

@@ -20,10 +20,10 @@ impl Printer<'_, '_> {
         let [x, y] =
             if outer.index == tiling.x { [outer, point] } else { [point, outer] }.map(|counted| self.range(counted));
         let is_narrow =
-            |operand: &&Operand| matches!(operand.element.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
+            |operand: &&Operand| matches!(operand.value.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
         let widest = tiling.operands.iter().find(|operand| !is_narrow(operand)).unwrap_or(&tiling.operands[0]);
         let widest =
-            if tiling.sum_of_products.is_some() { "Products".to_owned() } else { self.type_name(&widest.element.ty) };
+            if tiling.sum_of_products.is_some() { "Products".to_owned() } else { self.type_name(&widest.value.ty) };
         let order = if tiling.grows { ", Sweep::backward" } else { "" };
         self.open_scope();
         let (patch, at) = (self.local("patch"), self.local("at"));
@@ -52,9 +52,8 @@ impl Printer<'_, '_> {
         let known = self.evaluated.len();
         let operands: Vec<String> =
             tiling.operands.iter().map(|operand| self.staged(operand, tiling, inner.index)).collect();
-        self.evaluated.extend(
-            tiling.operands.iter().zip(&operands).map(|(o, name)| (o.element.clone(), format!("{name}({at})"))),
-        );
+        self.evaluated
+            .extend(tiling.operands.iter().zip(&operands).map(|(o, name)| (o.value.clone(), format!("{name}({at})"))));
         let steps =
             if tiling.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
         if let Some(sum) = tiling.sum_of_products {
@@ -129,16 +128,16 @@ impl Printer<'_, '_> {
 
     fn staged(
         &mut self,
-        Operand { element, by_x, steps_adjacent }: &Operand,
+        Operand { array, value, by_x, steps_adjacent }: &Operand,
         tiling: &Tiling,
         step: SymbolId,
     ) -> String {
         let (index, helper) = if *by_x { (tiling.x, "by_x") } else { (tiling.y, "by_y") };
-        let array = element.access().map_or("operand", |access| &self.unit.symbols[access.symbol].name);
+        let array = &self.unit.symbols[*array].name;
         let name = self.local(&format!("{array}_{}", self.unit.symbols[index].name));
         self.open_scope();
-        let line = if element.mentions(index) { self.index_parameter(index) } else { "long".to_owned() };
-        let (step, load) = (self.index_parameter(step), self.expr(element));
+        let line = if value.mentions(index) { self.index_parameter(index) } else { "long".to_owned() };
+        let (step, load) = (self.index_parameter(step), self.expr(value));
         self.end_scope();
         let adjacent = if *steps_adjacent { "steps" } else { "points" };
         self.line(format!("auto {name} = {helper}<Adjacent::{adjacent}>([&]({step}, {line}) {{ return {load}; }});"));

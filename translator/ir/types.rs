@@ -106,6 +106,11 @@ impl Type {
     pub const INT: Type = Type::Int(4);
     pub const LONG: Type = Type::Int(8);
 
+    /// Whether a dummy array of this type lays bounds of its own over what is passed for it.
+    pub fn sets_lower_bounds(&self) -> bool {
+        self.as_array().is_some_and(|array| array.dimensions.iter().any(|dimension| dimension.lower.is_some()))
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self, Type::Int(_) | Type::Unsigned(_) | Type::Char)
     }

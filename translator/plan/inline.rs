@@ -118,7 +118,7 @@ impl Inliner {
     fn bind(&mut self, parameter: SymbolId, argument: &Expr, out: &mut Vec<Stmt>) -> SymbolId {
         let Symbol { ty, storage, .. } = &self.unit.symbols[parameter];
         let by_reference = matches!(storage, Storage::ReferenceParameter) || ty.is_array();
-        let is_reshaped = ty.as_array().is_some_and(|array| array.dimensions.iter().any(|d| d.lower.is_some()));
+        let is_reshaped = ty.sets_lower_bounds();
         if let Some(variable) = argument.as_variable().filter(|_| by_reference && !is_reshaped) {
             return variable;
         }

@@ -54,9 +54,11 @@ mod tallies;
 mod teams;
 mod tidy;
 mod tiled_point;
+mod tiled_products;
 mod tiling;
 mod trips;
 mod uses;
+mod vector_functions;
 mod waits;
 
 pub use call::*;

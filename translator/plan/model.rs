@@ -383,7 +383,9 @@ pub struct Tiling {
 /// An element that all points of a column, or else of a row, read at each step of the inner loop.
 #[derive(Debug)]
 pub struct Operand {
-    pub element: Expr,
+    pub array: SymbolId,
+    /// The element, or its product with a fixed factor.
+    pub value: Expr,
     pub by_x: bool,
     /// Whether successive steps are closer in memory than successive points.
     pub steps_adjacent: bool,

@@ -1,15 +1,16 @@
-//! Respells a nest so that the passes that stage its operands can see them: formulas written out, C's row pointers
+//! Respells a nest so that the passes that stage its operands can see them: functions written out, C's row pointers
 //! replaced by the rows, tests of an index made bounds, and a loop that counts through a rectangle made two. The nest's
 //! other kernels keep its spelling.
 
 use super::planner::Planner;
-use super::{formulas, guards, nest, uses};
+use super::{formulas, guards, nest, uses, vector_functions};
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
 pub fn of(planner: &mut Planner, stmt: &Stmt) -> Stmt {
     let mut plain = formulas::written_out(planner.unit, std::slice::from_ref(stmt)).swap_remove(0);
+    plain.parts_mut().1.into_iter().for_each(|body| vector_functions::write_out(planner, body));
     if planner.unit.language == Language::C {
         drop_row_pointers(planner, &mut plain);
     }
@@ -71,7 +72,7 @@ fn replace_pointer(planner: &Planner, body: &mut Vec<Stmt>, pointer: SymbolId) {
 }
 
 /// `address[subscript]`, as an element of the array that the address is in.
-fn element_after(planner: &Planner, address: &Expr, subscript: Expr) -> Option<Expr> {
+pub fn element_after(planner: &Planner, address: &Expr, subscript: Expr) -> Option<Expr> {
     let further = |base: &Expr, offset: &Expr, subscript: Expr| {
         let sum = Expr::binary(BinaryOp::Add, offset.clone().convert(&Type::LONG), subscript.convert(&Type::LONG));
         element_after(planner, base, sum).filter(|_| planner.host_can_evaluate(offset))

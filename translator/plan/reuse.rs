@@ -18,9 +18,10 @@ pub fn alternatives(planner: &mut Planner, stmt: &Stmt, usual: &mut Piece) -> Ve
         stmt.as_loop().is_some_and(|counted| spread.iter().all(|(other, _)| other.id != counted.id))
     };
     let has_teams = usual.launch.has_teams();
+    let has_loop = |routine: &RoutineId| any_stmt(&planner.unit.routines[*routine].body, &is_in_thread);
     // Contended atomics cost more than the loads that sharing would save.
-    let may_share =
-        (has_teams || any_stmt(&usual.body, &is_in_thread)) && tallies::candidates(planner, usual).is_empty();
+    let may_share = (has_teams || any_stmt(&usual.body, &is_in_thread) || called_in(&usual.body).iter().any(has_loop))
+        && tallies::candidates(planner, usual).is_empty();
     let mut all = Vec::from_iter(if may_share { staged(planner, stmt, usual) } else { None });
     let may_group =
         may_share && overlap::can_test(planner, stmt) && (!has_teams || all.is_empty()) && suits_groups(planner, usual);
@@ -59,7 +60,7 @@ fn staged(planner: &mut Planner, stmt: &Stmt, usual: &Piece) -> Option<Alternati
     let in_lines = |planner: &mut Planner| usual.is_scattered.then(|| lines::kernel(planner, stmt))?;
     let (mut pieces, pays) = planner
         .attempt(stmt, |planner| in_tiles(planner, stmt))
-        .or_else(|| planner.attempt(stmt, |planner| strips::kernel(planner, stmt)).map(alone))
+        .or_else(|| planner.attempt(stmt, |planner| strips::kernel(planner, stmt, usual.launch.has_teams())).map(alone))
         .or_else(|| planner.attempt(stmt, in_lines).map(alone))?;
     pieces.iter_mut().for_each(|piece| piece.arrays_disjoint = true);
     let condition =

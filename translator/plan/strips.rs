@@ -1,13 +1,13 @@
 //! Stages in shared memory what all iterations of a parallel loop read in the same order, as in an n-body sum.
 //!
-//! A block takes a strip of points, and goes through the inner loop in slices. If that loop is parallel, a small team
+//! A block takes a strip of points, and goes through the inner loop in slices. If its steps are slow and parallel, a team
 //! shares each point's steps; otherwise one thread takes them in the source's order. A thread beyond the last point
 //! runs up to the inner loop, to help with the staging.
 
 use super::elements::{self, is_jump};
 use super::planner::{Planner, is_comment, when};
 use super::split::Piece;
-use super::{Axis, Launch, Spread, Staging, nest, short_loops, tidy, trips, uses};
+use super::{Axis, Launch, Spread, Staging, nest, points, short_loops, tidy, trips, uses};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
@@ -15,20 +15,32 @@ use itertools::Itertools;
 /// Bounded by shared memory. A struct counts as its members.
 const MOST_OPERANDS: usize = 8;
 
-/// The kernel, and the condition under which it pays.
-pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
+/// The kernel, and the condition under which it pays. `rivals_teams` if the nest's usual kernel has teams.
+pub fn kernel(planner: &mut Planner, stmt: &Stmt, rivals_teams: bool) -> Option<(Piece, Expr)> {
     let stmt = &short_loops::written_out(planner, stmt);
     let in_teams = planner.attempt(stmt, |planner| {
-        let piece = nest::in_teams(planner, stmt.clone())?;
-        stage(planner, piece)
+        let piece = waits_on_arithmetic(stmt).then(|| nest::in_teams(planner, stmt.clone()))??;
+        stage(planner, piece, "strips_beat_teams")
     });
     in_teams.or_else(|| {
         let piece = nest::on_grid(planner, stmt.clone());
-        stage(planner, piece)
+        stage(planner, piece, if rivals_teams { "strips_fill_device" } else { "strips_pay" })
     })
 }
 
-fn stage(planner: &mut Planner, mut piece: Piece) -> Option<(Piece, Expr)> {
+/// Teams hide the latency of divisions and roots. Cheaper steps are bound by shared memory, which is fastest if a whole
+/// warp reads one operand, and a power is long enough to hide its own.
+fn waits_on_arithmetic(nest: &Stmt) -> bool {
+    let body = std::slice::from_ref(nest);
+    let is_power = |expr: &Expr| match &expr.kind {
+        ExprKind::Binary(BinaryOp::Power, _, exponent) => !exponent.ty.is_integer(),
+        kind => matches!(kind, ExprKind::Intrinsic { name, .. } if name == "pow"),
+    };
+    (points::is_heavy(body) || points::divides(body, |ty| !ty.is_integer()) || !called_in(body).is_empty())
+        && !any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_power)))
+}
+
+fn stage(planner: &mut Planner, mut piece: Piece, test: &str) -> Option<(Piece, Expr)> {
     tidy::narrow_scopes(planner, &mut piece.body, &piece.spread);
     let own = &planner.effects(&piece.body).values_written | &declared_in(&piece.body);
     let has_teams = piece.launch.has_teams();
@@ -62,8 +74,7 @@ fn stage(planner: &mut Planner, mut piece: Piece) -> Option<(Piece, Expr)> {
     let staged = staging.operands.iter().filter_map(|operand| Some(planner.spelling(operand.access()?.symbol)));
     piece.summary += &format!(", with {} staged in shared memory", staged.unique().join(", "));
     piece.spread.insert(outer.id, Spread { axis: Axis::Strips, depth: 1 });
-    let name = if has_teams { "strips_beat_teams" } else { "strips_pay" };
-    let pays = Expr::intrinsic(name, vec![steps.clone(), count.clone()], Type::Bool, place);
+    let pays = Expr::intrinsic(test, vec![steps.clone(), count.clone()], Type::Bool, place);
     piece.unrolled.clear();
     piece.least_blocks = None;
     piece.launch = Launch::Strips { trips: [count].into_iter().chain(has_teams.then_some(steps)).collect(), staging };

@@ -1,7 +1,7 @@
 //! Finds what one point of a tiled nest stages and what it keeps, and rewrites its statements to suit.
 
-use super::planner::{Planner, is_comment, when};
-use super::{Operand, Tiling, elements, locality, nest, tidy, trips};
+use super::planner::{Planner, when};
+use super::{Operand, Tiling, elements, locality, nest, tidy, tiled_products, trips};
 use crate::analysis::{Stride, Symbols, stride};
 use crate::ir::*;
 use itertools::Itertools;
@@ -109,8 +109,14 @@ pub fn rewrite(
     let cost = |[x, y]: &[SymbolId; 2]| locality::cost_where_unshared(planner.unit, &touches, *x, *y);
     let [x, y] = [indices, [indices[1], indices[0]]].into_iter().min_by_key(cost)?;
     let grows = matches!(stride(planner.unit, &limit, y), Stride::Constant(1..));
-    let operands: Vec<Operand> =
+    let mut operands: Vec<Operand> =
         loads.into_iter().map(|element| operand(planner, element, [x, y], step)).collect::<Option<_>>()?;
+    let varying = &varying | &declared_in(body);
+    for Operand { value, .. } in &mut operands {
+        if let Some(scaled) = tiled_products::scaled(planner, &body[position].as_loop()?.body, value, &varying) {
+            *value = scaled;
+        }
+    }
     let later = planner.unit.named(&body[position..]);
     let is_held = |stmt: &Stmt| {
         if let StmtKind::Declare(symbol) = stmt.kind { Some(symbol).filter(|s| later.contains(s)) } else { None }
@@ -118,12 +124,12 @@ pub fn rewrite(
     let held: Vec<SymbolId> = body[..position].iter().filter_map(is_held).collect();
     let shares_both_ways = [true, false]
         .iter()
-        .all(|&by_x| operands.iter().any(|o| o.by_x == by_x && o.element.mentions(if by_x { x } else { y })));
+        .all(|&by_x| operands.iter().any(|o| o.by_x == by_x && o.value.mentions(if by_x { x } else { y })));
     let doubles = |ty: &Type| 1 + usize::from(*ty == Type::Complex(8));
-    let fits = operands.iter().map(|operand| doubles(&operand.element.ty)).sum::<usize>() <= MOST_OPERANDS
+    let fits = operands.iter().map(|operand| doubles(&operand.value.ty)).sum::<usize>() <= MOST_OPERANDS
         && held.iter().map(|symbol| doubles(&planner.unit.symbols[*symbol].ty)).sum::<usize>() <= MOST_HELD
         && held.iter().all(|s| planner.unit.symbols[*s].ty.is_scalar());
-    let sum_of_products = sum_of_products(body[position].as_loop()?, &operands).filter(|sum| held.contains(sum));
+    let sum_of_products = tiled_products::sum(body[position].as_loop()?, &operands).filter(|sum| held.contains(sum));
     (shares_both_ways && fits)
         .then_some((Tiling { x, y, inner, is_ragged, grows, operands, held, held_elements, sum_of_products }, steps))
 }
@@ -162,22 +168,6 @@ fn collapse(planner: &mut Planner, counted: &mut Loop, varying: &Symbols) -> Opt
     Some(())
 }
 
-fn sum_of_products(inner: &Loop, operands: &[Operand]) -> Option<SymbolId> {
-    let StmtKind::Assign { target, value } =
-        &inner.body.iter().filter(|stmt| !is_comment(stmt)).exactly_one().ok()?.kind
-    else {
-        return None;
-    };
-    let [a, b] = operands else { return None };
-    let both_orders =
-        |op, a: &Expr, b: &Expr| [Expr::binary(op, a.clone(), b.clone()), Expr::binary(op, b.clone(), a.clone())];
-    let products = both_orders(BinaryOp::Multiply, &a.element, &b.element);
-    let is_it = products.iter().any(|product| both_orders(BinaryOp::Add, target, product).contains(value));
-    target
-        .as_variable()
-        .filter(|_| is_it && [target, &a.element, &b.element].iter().all(|part| part.ty == Type::Real(8)))
-}
-
 /// A point whose inner loop is empty must not touch the elements that the loop would.
 fn only_if_any_step(before: &mut [Stmt], after: &mut Vec<Stmt>, steps: &Expr) {
     let any = Expr::binary(BinaryOp::Greater, steps.clone(), Expr::int(0, Type::LONG, &steps.place));
@@ -199,7 +189,8 @@ fn operand(planner: &Planner, element: Expr, [x, y]: [SymbolId; 2], step: Symbol
     let touches =
         locality::touches(planner.unit, &[Stmt::new(StmtKind::Call(element.clone()), &element.place)], &|_| false);
     let cost = |index| locality::cost(planner.unit, &touches, index);
-    Some(Operand { steps_adjacent: cost(step) < cost(if by_x { x } else { y }), by_x, element })
+    let steps_adjacent = cost(step) < cost(if by_x { x } else { y });
+    Some(Operand { array: element.access()?.symbol, steps_adjacent, by_x, value: element })
 }
 
 /// The integers that are computed once, before the inner loop or at the top of it, from indices and invariants.
@@ -236,8 +227,8 @@ fn are_apart(a: &Expr, b: &Expr) -> bool {
 
 fn is_arithmetic(unit: &Unit, body: &[Stmt]) -> bool {
     let is_indirect = |expr: &Expr| match &expr.kind {
-        ExprKind::Member { base, .. } => {
-            let is_struct = matches!(base.ty, Type::Record(record) if !unit.records[record].is_union);
+        ExprKind::Member { base, field } => {
+            let is_struct = matches!(base.ty, Type::Record(record) if !unit.records[record].is_union && !unit.records[record].fields[*field].indirect);
             !(is_struct && matches!(base.kind, ExprKind::Index { .. }) && expr.ty.is_scalar() && !expr.ty.is_pointer())
         }
         kind => matches!(kind, ExprKind::Address(_) | ExprKind::Section { .. }),

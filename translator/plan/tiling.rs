@@ -79,7 +79,7 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
     let batches = (row > 0).then(|| trips::product(counts[..row].to_vec(), &stmt.place));
     let counts: Vec<Expr> = [counts[x].clone(), counts[y].clone()].into_iter().chain(batches).collect();
     let pays = Expr::intrinsic("tiles_pay", [vec![steps], counts.clone()].concat(), Type::Bool, &stmt.place);
-    let staged = tiling.operands.iter().filter_map(|operand| Some(planner.spelling(operand.element.access()?.symbol)));
+    let staged = tiling.operands.iter().map(|operand| planner.spelling(operand.array));
     piece.summary = format!(
         "{} in tiles, with {} staged in shared memory",
         nest::index_names(planner, &[loops[x], loops[y]]),

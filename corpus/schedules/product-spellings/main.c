@@ -91,15 +91,30 @@ static void through_tables_of_rows(int n, int m, int p) {
   free(left), free(right), free(result);
 }
 
+#pragma acc routine seq
+static int dot(int count, const int *x, const int *y, int stride) {
+  int sum = 0;
+  for (int k = 0; k < count; k++) sum += x[k] * y[k * stride];
+  return sum;
+}
+
+static void through_a_dot_product(int n, int m, int p) {
+#pragma acc parallel loop collapse(2)
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < m; j++) c[i * m + j] = dot(p, a + i * p, &b[j], m);
+  }
+}
+
 int main(void) {
   void (*const spellings[])(int, int, int) = {through_row_pointers, through_a_stale_offset, with_scalars_between,
-                                              in_one_loop,          through_functions,      through_tables_of_rows};
+                                              in_one_loop,          through_functions,      through_tables_of_rows,
+                                              through_a_dot_product};
   for (int i = 0; i < rows * steps; i++) a[i] = 7 * i % 11 - 5;
   for (int i = 0; i < steps * columns; i++) b[i] = 5 * i % 7 - 3;
   for (int t = 0; t < rows * columns; t++) {
     for (int k = 0; k < steps; k++) want[t] += a[t / columns * steps + k] * b[k * columns + t % columns];
   }
-  for (int which = 0; which < 6; which++) {
+  for (int which = 0; which < 7; which++) {
     for (int t = 0; t < rows * columns; t++) c[t] = -999;
     spellings[which](rows, columns, steps);
     for (int t = 0; t < rows * columns; t++) {

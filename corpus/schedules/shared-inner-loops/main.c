@@ -1,5 +1,5 @@
 /* Checks nests whose points share an inner loop: in strips, in groups, and in tiles with bounds of their own.
- * All values are small whole numbers, so the host's results must be met exactly. */
+ * All values are small whole numbers or halves, so the host's results must be met exactly. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ static void pairs(int on, const double *in, double *out) {
     out[i] = 1;
     for (int j = 270; j > 0; j--) {
       if (j == i) continue;
-      out[i] += (in[j] - own) * in[2 * j + 1];
+      out[i] += (in[j] - own) * in[2 * j + 1] / (1 + (i & 1));
     }
     if (i % 3 == 0) continue;
     out[i] += own;

@@ -10,11 +10,20 @@ namespace accport {
 
 namespace detail {
 constexpr int strip_steps = 256;
-}
+#ifdef ACCPORT_CPU
+constexpr long filling_points = 1 << 9;
+#else
+constexpr long filling_points = 1 << 16;
+#endif
+}  // namespace detail
 
 // Whether a nest with these trip counts gains from staging.
 inline bool strips_pay(long steps, long points) {
   return !multicore && steps >= 64 && points >= 64;
+}
+// Whether it does so with one thread a point, where teams could share the inner loop.
+inline bool strips_fill_device(long steps, long points) {
+  return strips_pay(steps, points) && points >= detail::filling_points;
 }
 // For a few points with long loops, only teams wider than a warp keep the device busy.
 inline bool strips_beat_teams(long steps, long points) {
@@ -78,13 +87,16 @@ ACCPORT_DEVICE Staged<Load> staged(Load load) {
   return {load};
 }
 
+enum class Steps { all, shared };
+
 // Calls `body(step, slot)` for this thread's share of the steps, if the point `runs`. All threads
 // of the block must call.
-template <class Body, class... Operands>
+template <Steps Taken = Steps::all, class Body, class... Operands>
 ACCPORT_DEVICE void each_staged(Range steps, bool runs, Body body, const Operands&... operands) {
   using namespace detail;
-  constexpr int run = 4;
-  const int lane = threadIdx.x, lanes = blockDim.x;
+  constexpr bool shares = Taken == Steps::shared;
+  constexpr int run = shares ? 4 : 8;
+  const int lane = shares ? threadIdx.x : 0, lanes = shares ? blockDim.x : 1;
   for (long first = 0; first < steps.count; first += strip_steps) {
     const int count = accport::min(steps.count - first, long(strip_steps));
     __syncthreads();

@@ -44,10 +44,9 @@ void copy_past_caches(char* target, const char* source, long bytes) {
 void copy_on_host(char* target, const char* source, long bytes, Reader reader) {
   const int threads = std::min(bytes / least_share, settings().copy_threads);
   if (threads < 2) return void(memcpy(target, source, bytes));
-  static const long nt = number_from_environment("X_NT", 512 << 10);
   // The device reads memory faster than it reads many cores' caches.
   const bool skips_caches = reader == Reader::host_later ||
-                            (reader == Reader::device && threads >= 8 && bytes >= nt);
+                            (reader == Reader::device && threads >= 8 && bytes >= 512 << 10);
   const auto boundary = [&](int i) { return i == threads ? bytes : bytes * i / threads & -64L; };
   run_on_workers(threads, [&](int i) {
     const long start = boundary(i), share = boundary(i + 1) - start;

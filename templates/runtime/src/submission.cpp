@@ -120,14 +120,12 @@ void Submission::submit(const Arguments& arguments) {
   }
   const backend::KernelCall call = {kernel_, geometry, arguments};
   if (geometry.has_wide_teams) device.reserve_meetings(queue);
-  if (construct_.usage.calls) {
-    remember_launch(construct_.site);
-    launch_and_time(construct_, call, device.enqueue(queue));
-  } else if (geometry.has_wide_teams || geometry.is_multicore || queue.exposed || is_verifying ||
-             !settings().chains) {
+  const bool is_timed = construct_.usage.calls;
+  if (is_timed || geometry.has_wide_teams || geometry.is_multicore || queue.exposed ||
+      is_verifying || !settings().chains) {
     const backend::Stream stream = device.enqueue(queue);
     remember_launch(construct_.site);
-    backend::launch(call, stream);
+    is_timed ? launch_and_time(construct_, call, stream) : backend::launch(call, stream);
   } else {
     device.add_to_chain(queue, construct_.site, call);
     const bool is_first = !std::exchange(construct_.has_launched, true);

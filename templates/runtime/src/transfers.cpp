@@ -6,7 +6,6 @@
 #include "device.h"
 #include "failure.h"
 #include "host_copy.h"
-#include "settings.h"
 
 namespace accport::runtime {
 
@@ -17,7 +16,7 @@ constexpr long smallest_bulk = 1 << 20;
 // An asynchronous copy up to this size is staged whole, so that the host need not wait for it.
 constexpr long largest_staged = 64 << 20;
 constexpr long largest_packed = 2 << 20;
-const long largest_part = number_from_environment("X_PART", 8 << 20);
+constexpr long largest_part = 16 << 20;
 constexpr long larger_than_caches = 64 << 20;
 
 // The bus is idle while the host copies the first part, or the last.

@@ -36,6 +36,30 @@ __global__ void convolution(int n, int width, In image, In weight, Out blurred) 
   blurred[r * n + c] = sum;
 }
 
+__global__ void periodic(int n, int radius, In image, In weight, Out blurred) {
+  const int r = along_y(), c = along_x();
+  if (r >= n || c >= n) return;
+  real sum = 0;
+  for (int y = -radius; y <= radius; y++) {
+    for (int x = -radius; x <= radius; x++) {
+      sum += weight[(y + radius) * (2 * radius + 1) + x + radius] *
+             image[(r + y + n) % n * n + (c + x + n) % n];
+    }
+  }
+  blurred[r * n + c] = sum;
+}
+
+__global__ void distances(int n, int features, In a, In b, Out table) {
+  const int i = along_y(), j = along_x();
+  if (i >= n || j >= n) return;
+  real sum = 0;
+  for (int k = 0; k < features; k++) {
+    const real apart = a[i * features + k] - b[j * features + k];
+    sum += apart * apart;
+  }
+  table[i * n + j] = sum;
+}
+
 __global__ void filter(int n, int taps, In signal, In weight, Out filtered) {
   const int i = along_x();
   if (i >= n - taps) return;
@@ -178,6 +202,8 @@ int main() {
   const auto square = [&](int n) { return dim3(blocks_for(n, block.x), blocks_for(n, block.y)); };
   time("n-body", [&] { bodies<<<blocks_for(100000), threads>>>(100000, 10000, a, b, b + 500, c); });
   time("convolution", [&] { convolution<<<square(4000), block>>>(4000, 9, a, b, c); });
+  time("periodic", [&] { periodic<<<square(4000), block>>>(4000, 4, a, b, c); });
+  time("distances", [&] { distances<<<square(3000), block>>>(3000, 100, a, b, c); });
   time("filter", [&] { filter<<<blocks_for(16000000), threads>>>(16000000, 33, a, b, c); });
   time("triangular", [&] { triangular<<<square(1500), block>>>(1500, a, b, c); });
   time("chain", [&] {

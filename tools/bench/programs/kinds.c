@@ -42,6 +42,36 @@ static void convolution(int n, int width, const real *image, const real *weight,
   }
 }
 
+/* The same, with the image repeated beyond its edges. */
+static void periodic(int n, int radius, const real *image, const real *weight, real *blurred) {
+#pragma acc parallel loop collapse(2) present(image, weight, blurred)
+  for (int r = 0; r < n; r++) {
+    for (int c = 0; c < n; c++) {
+      real sum = 0;
+      for (int y = -radius; y <= radius; y++) {
+        for (int x = -radius; x <= radius; x++) {
+          sum += weight[(y + radius) * (2 * radius + 1) + x + radius] * image[(r + y + n) % n * n + (c + x + n) % n];
+        }
+      }
+      blurred[r * n + c] = sum;
+    }
+  }
+}
+
+#pragma acc routine seq
+static real distance(int n, const real *x, const real *y) {
+  real sum = 0;
+  for (int k = 0; k < n; k++) sum += (x[k] - y[k]) * (x[k] - y[k]);
+  return sum;
+}
+
+static void distances(int n, int features, const real *a, const real *b, real *table) {
+#pragma acc parallel loop collapse(2) present(a, b, table)
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++) table[i * n + j] = distance(features, a + i * features, b + j * features);
+  }
+}
+
 static void filter(int n, int taps, const real *signal, const real *weight, real *filtered) {
 #pragma acc parallel loop present(signal, weight, filtered)
   for (int i = 0; i < n - taps; i++) {
@@ -230,6 +260,8 @@ int main(void) {
   {
     TIME("n-body", bodies(100000, 10000, a, b, b + 500, c));
     TIME("convolution", convolution(4000, 9, a, b, c));
+    TIME("periodic", periodic(4000, 4, a, b, c));
+    TIME("distances", distances(3000, 100, a, b, c));
     TIME("filter", filter(16000000, 33, a, b, c));
     TIME("triangular", triangular(1500, a, b, c));
     TIME("chain", chain(length, a, b, c, d));
