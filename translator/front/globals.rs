@@ -91,6 +91,7 @@ fn parameter_for(unit: &mut Unit, symbol: SymbolId, changeable: &BTreeSet<Symbol
     let storage = if is_fixed_pointer { Storage::ValueParameter } else { Storage::ReferenceParameter };
     let mut parameter = Symbol { storage, declared: false, ..unit.symbols[symbol].clone() };
     if let Type::Array(array) = &mut parameter.ty {
+        let array = std::sync::Arc::make_mut(array);
         // The bounds come with the argument.
         array.dimensions.fill(Dimension { lower: None, upper: None });
         array.layout = Layout::AssumedShape { contiguous: array.layout.is_contiguous() };

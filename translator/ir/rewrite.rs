@@ -2,15 +2,18 @@
 
 use super::*;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 impl Type {
     pub fn bounds_mut(&mut self) -> Vec<&mut Expr> {
         match self {
             Type::Pointer(target) => target.bounds_mut(),
             Type::Row { element, length } => length.as_deref_mut().into_iter().chain(element.bounds_mut()).collect(),
-            Type::Array(array) => {
-                array.dimensions.iter_mut().flat_map(|d| d.lower.iter_mut().chain(&mut d.upper)).collect()
-            }
+            Type::Array(array) => Arc::make_mut(array)
+                .dimensions
+                .iter_mut()
+                .flat_map(|d| d.lower.iter_mut().chain(&mut d.upper))
+                .collect(),
             _ => Vec::new(),
         }
     }
@@ -31,9 +34,18 @@ impl Expr {
 
     /// Puts expressions in the place of variables.
     pub fn substitute(&mut self, values: &BTreeMap<SymbolId, Expr>) {
+        // An array's type stays shared unless a bound may change, which includes the bounds of an array that it names.
+        let is_replaced = |part: &Expr| {
+            part.as_variable().is_some_and(|symbol| values.contains_key(&symbol))
+                || !part.ty.is_scalar()
+                || part.ty.is_pointer()
+        };
         self.rewrite(&mut |part| match part.as_variable().and_then(|symbol| values.get(&symbol)) {
             Some(value) => *part = Expr { place: part.place.clone(), ..value.clone() },
-            None => part.ty.bounds_mut().into_iter().for_each(|bound| bound.substitute(values)),
+            None if part.ty.bounds().into_iter().any(|bound| bound.any(&is_replaced)) => {
+                part.ty.bounds_mut().into_iter().for_each(|bound| bound.substitute(values))
+            }
+            None => {}
         });
     }
 }

@@ -1,6 +1,7 @@
 //! Types.
 
 use super::{Expr, RecordId};
+use std::sync::Arc;
 
 /// Sizes are in bytes.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,8 +29,8 @@ pub enum Type {
         element: Box<Type>,
         length: Option<Box<Expr>>,
     },
-    /// A Fortran array.
-    Array(Box<ArrayType>),
+    /// A Fortran array. Every expression that names one shares its bounds.
+    Array(Arc<ArrayType>),
     /// A type that device code cannot hold, with its spelling. Data clauses may still name such a variable.
     Opaque(String),
 }

@@ -7,6 +7,7 @@ use crate::analysis::{Effects, Sharing, Symbols};
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub fn check(planner: &Planner, counted: &Loop) -> Result<(), String> {
     let Effects { values_written: written, named, .. } = planner.effects(&counted.body);
@@ -77,7 +78,7 @@ pub fn copy_type(
                 .map(|d| Dimension { lower: bound(Bound::Lower, d), upper: bound(Bound::Upper, d) })
                 .collect();
             let element = array.element.clone();
-            Some((Type::Array(Box::new(ArrayType { element, dimensions, layout: Layout::Explicit })), None))
+            Some((Type::Array(Arc::new(ArrayType { element, dimensions, layout: Layout::Explicit })), None))
         }
         Type::Pointer(_) if reassigned.contains(&symbol) => Some((ty.clone(), None)),
         Type::Pointer(element) | Type::Row { element, .. } => {

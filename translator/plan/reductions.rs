@@ -6,6 +6,7 @@ use super::{Topic, private, trips, uses};
 use crate::analysis::{LoopFacts, LoopReduction, Order, Symbols, root};
 use crate::ir::*;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// An array with no more elements than this is accumulated in each thread's local memory.
 pub const LOCAL_ELEMENTS: i128 = 256;
@@ -94,7 +95,7 @@ fn own_array(planner: &Planner, reduction: &LoopReduction, body: &[Stmt]) -> Opt
         (Type::Array(array), [Span { first: Some(first), last: Some(last) }]) => {
             let dimensions = vec![Dimension { lower: Some(first.clone()), upper: Some(last.clone()) }];
             let own = ArrayType { element: array.element.clone(), dimensions, layout: Layout::Explicit };
-            (Type::Array(Box::new(own)), Some(first.clone()))
+            (Type::Array(Arc::new(own)), Some(first.clone()))
         }
         _ => private::copy_type(planner, symbol, reduction.section.first(), &Symbols::new())?,
     };

@@ -19,6 +19,7 @@ enum Number {
 }
 
 use Number::{Int, Real};
+use std::sync::Arc;
 
 impl Number {
     fn real(self) -> f64 {
@@ -286,13 +287,13 @@ impl<'a> Lowering<'a> {
             let Type::Array(shaped) = array_of(element.clone(), value.axes.iter().map(|axis| self.extent(axis))) else {
                 return Err(refusal());
             };
-            for (dimension, given) in array.dimensions.iter_mut().zip(shaped.dimensions) {
+            for (dimension, given) in array.dimensions.iter_mut().zip(shaped.dimensions.iter().cloned()) {
                 let ends = dimension.lower.as_ref().zip(given.upper.as_ref());
                 dimension.upper =
                     ends.map(|(lower, extent)| super::linear::offset(&super::linear::add(lower, extent), -1));
             }
         }
-        let ty = Type::Array(Box::new(crate::ir::ArrayType { element, layout: Layout::Explicit, ..array }));
+        let ty = Type::Array(Arc::new(crate::ir::ArrayType { element, layout: Layout::Explicit, ..array }));
         let bounds = self.constant_bounds(&ty).ok_or_else(refusal)?;
         let count = bounds.iter().fold(1i128, |count, (lower, upper)| count.saturating_mul((upper - lower + 1).max(0)));
         let count = self.checked_count(count, text)?;

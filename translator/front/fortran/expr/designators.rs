@@ -8,10 +8,11 @@ use crate::front::fortran::stmt::variation;
 use crate::front::fortran::syntax::{Form, Syntax, Text};
 use crate::front::fortran::{Lowered, Lowering};
 use crate::ir::{ArrayType, Dimension, Expr, ExprKind, Layout, Subscript, Type};
+use std::sync::Arc;
 
 fn section_type(element: &Type, rank: usize, contiguous: bool, like: &Expr) -> Type {
     let dimensions = vec![Dimension { lower: Some(literal(1, &like.place)), upper: None }; rank];
-    Type::Array(Box::new(ArrayType {
+    Type::Array(Arc::new(ArrayType {
         element: element.clone(),
         dimensions,
         layout: Layout::AssumedShape { contiguous },

@@ -7,6 +7,7 @@ use super::linear::{add, as_literal, combine, integers, literal, multiply, offse
 use crate::front::fortran::Lowering;
 use crate::ir::{ArrayType, BinaryOp, Bound, Dimension, Expr, ExprKind, Layout, Loop, LoopEnd, Place};
 use crate::ir::{Stmt, StmtKind, Storage, SymbolId, Type, rewrite_exprs};
+use std::sync::Arc;
 
 const POSITION: &str = "#position";
 
@@ -167,7 +168,7 @@ pub fn element(array: Expr, subscripts: Vec<Expr>) -> Expr {
 pub fn array_of(element: Type, extents: impl IntoIterator<Item = Expr>) -> Type {
     let dimension = |extent: Expr| Dimension { lower: Some(literal(1, &extent.place)), upper: Some(extent) };
     let dimensions = extents.into_iter().map(dimension).collect();
-    Type::Array(Box::new(ArrayType { element, dimensions, layout: Layout::Explicit }))
+    Type::Array(Arc::new(ArrayType { element, dimensions, layout: Layout::Explicit }))
 }
 
 impl Lowering<'_> {
@@ -288,6 +289,6 @@ impl Lowering<'_> {
             }
             None => vec![Dimension { lower: Some(literal(1, &value.expr.place)), upper: None }; value.rank()],
         };
-        if value.axes.is_empty() { element } else { Type::Array(Box::new(ArrayType { element, dimensions, layout })) }
+        if value.axes.is_empty() { element } else { Type::Array(Arc::new(ArrayType { element, dimensions, layout })) }
     }
 }

@@ -5,6 +5,7 @@ use crate::front::fortran::expr::linear::literal;
 use crate::front::fortran::syntax::{Form, Syntax, Text};
 use crate::front::fortran::{Lowered, Lowering};
 use crate::ir::{ArrayType, Diagnostic, Dimension, Expr, Layout, Type};
+use std::sync::Arc;
 
 /// A declared type, and why device code cannot use an entity that has it.
 pub struct Declared {
@@ -184,7 +185,7 @@ impl<'a> Lowering<'a> {
         }
         // Glue hands over the bounds of the host's arrays, so only the device's own need be understood.
         let fault = fault.filter(|_| self.is_on_device(self.scope) || entity.is(Attribute::Parameter));
-        Ok(Declared { ty: Type::Array(Box::new(ArrayType { element, dimensions, layout })), fault })
+        Ok(Declared { ty: Type::Array(Arc::new(ArrayType { element, dimensions, layout })), fault })
     }
 
     fn bound(&mut self, syntax: &Syntax<'a>) -> Lowered<Expr> {

@@ -171,6 +171,7 @@ impl<'a> Lowering<'a> {
         let outer = self.variable(name)?;
         let mut ty = outer.ty.clone();
         if let Type::Array(array) = &mut ty {
+            let array = std::sync::Arc::make_mut(array);
             array.layout = crate::ir::Layout::Explicit;
             for (number, dimension) in array.dimensions.iter_mut().enumerate() {
                 let axis = self.whole_axis(&outer, number);

@@ -9,6 +9,7 @@ use crate::front::fortran::syntax::{Form, Keyword, Line, Text};
 use crate::front::fortran::{Lowered, Lowering};
 use crate::ir::{ArrayType, Diagnostic, Dimension, Expr, Layout, Stmt, StmtKind, Storage, SymbolId, Type, Variable};
 use crate::ir::{any_stmt, walk_exprs, walk_mut};
+use std::sync::Arc;
 
 #[derive(Default)]
 pub struct Rebindings {
@@ -126,7 +127,7 @@ impl<'a> Lowering<'a> {
             if dimensions.len() != array.dimensions.len() {
                 return Err(invalid(shape, "has the wrong rank"));
             }
-            ty = Type::Array(Box::new(ArrayType { element: ty, dimensions, layout: Layout::Explicit }));
+            ty = Type::Array(Arc::new(ArrayType { element: ty, dimensions, layout: Layout::Explicit }));
         }
         let (symbol, new) = self.new_variable(&name.lower(), ty, Storage::Local, &name.place());
         self.pending.push(Stmt::new(StmtKind::Declare(symbol), &name.place()));
