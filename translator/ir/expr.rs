@@ -2,6 +2,9 @@
 
 use super::{Place, RoutineId, SymbolId, Type, Unit};
 
+/// The short lists that every walk of the tree makes, which stay off the heap.
+pub type Few<T> = smallvec::SmallVec<T, 4>;
+
 #[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -264,14 +267,14 @@ impl Expr {
         each_operand!(&mut self.kind, visit)
     }
 
-    pub fn operands(&self) -> Vec<&Expr> {
-        let mut all = Vec::new();
+    pub fn operands(&self) -> Few<&Expr> {
+        let mut all = Few::new();
         self.each_operand(|operand| all.push(operand));
         all
     }
 
-    pub fn operands_mut(&mut self) -> Vec<&mut Expr> {
-        let mut all = Vec::new();
+    pub fn operands_mut(&mut self) -> Few<&mut Expr> {
+        let mut all = Few::new();
         self.each_operand_mut(|operand| all.push(operand));
         all
     }

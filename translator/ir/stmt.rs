@@ -1,6 +1,6 @@
 //! Statements and loops.
 
-use super::{BinaryOp, Expr, ExprKind, Place, Reduction, SymbolId, Type, UnaryOp, Variable};
+use super::{BinaryOp, Expr, ExprKind, Few, Place, Reduction, SymbolId, Type, UnaryOp, Variable};
 
 #[derive(Clone, Debug)]
 pub struct Stmt {
@@ -186,28 +186,28 @@ macro_rules! parts {
             | StmtKind::Label(_)
             | StmtKind::Goto(_)
             | StmtKind::Launch(_)
-            | StmtKind::Return(None) => (vec![], vec![]),
+            | StmtKind::Return(None) => (Few::new(), Few::new()),
             StmtKind::Alias { target: expr, .. }
             | StmtKind::Call(expr)
             | StmtKind::Return(Some(expr))
-            | StmtKind::Stop { status: expr, .. } => (vec![expr], vec![]),
-            StmtKind::Assign { target, value } => (vec![target, value], vec![]),
-            StmtKind::Block(body) => (vec![], vec![body]),
-            StmtKind::If { condition, then, otherwise } => (vec![condition], vec![then, otherwise]),
-            StmtKind::While { condition, body, step, .. } => (vec![condition], vec![body, step]),
-            StmtKind::Print { arguments, .. } => (Vec::from_iter(arguments), vec![]),
+            | StmtKind::Stop { status: expr, .. } => (Few::from([expr]), Few::new()),
+            StmtKind::Assign { target, value } => (Few::from([target, value]), Few::new()),
+            StmtKind::Block(body) => (Few::new(), Few::from([body])),
+            StmtKind::If { condition, then, otherwise } => (Few::from([condition]), Few::from([then, otherwise])),
+            StmtKind::While { condition, body, step, .. } => (Few::from([condition]), Few::from([body, step])),
+            StmtKind::Print { arguments, .. } => (Few::from_iter(arguments), Few::new()),
             StmtKind::Loop(counted) => {
                 let Loop { start, limit, step, body, .. } = &$($mutable)? **counted;
-                (vec![start, limit, step], vec![body])
+                (Few::from([start, limit, step]), Few::from([body]))
             }
             StmtKind::Atomic(atomic) => {
                 let Atomic { target, value, capture } = &$($mutable)? **atomic;
-                let mut all = vec![target];
+                let mut all = Few::from([target]);
                 all.extend(value);
                 if let Some(Capture { into, .. }) = capture {
                     all.push(into);
                 }
-                (all, vec![])
+                (all, Few::new())
             }
         }
     };
@@ -239,11 +239,11 @@ impl Stmt {
     }
 
     /// The statement's own expressions and the statement lists directly inside it.
-    pub fn parts(&self) -> (Vec<&Expr>, Vec<&Vec<Stmt>>) {
+    pub fn parts(&self) -> (Few<&Expr>, Few<&Vec<Stmt>>) {
         parts!(&self.kind)
     }
 
-    pub fn parts_mut(&mut self) -> (Vec<&mut Expr>, Vec<&mut Vec<Stmt>>) {
+    pub fn parts_mut(&mut self) -> (Few<&mut Expr>, Few<&mut Vec<Stmt>>) {
         parts!(&mut self.kind, mut)
     }
 }
