@@ -70,7 +70,7 @@ fn only_loops_whose_points_keep_to_their_own_elements_move_inside() {
 
 #[test]
 fn a_window_tests_once_for_edges_however_it_treats_them() {
-    for (program, count) in [("window-edges", 3), ("window-edges-c", 5)] {
+    for (program, count) in [("window-edges", 3), ("window-edges-c", 6)] {
         assert_eq!(explain(program, "").matches("test once for edges").count(), count, "{program}");
     }
 }

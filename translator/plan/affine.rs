@@ -41,7 +41,7 @@ impl Affine {
     }
 
     pub fn is_small(&self) -> bool {
-        self.terms.iter().map(|(_, factor)| *factor).chain([self.constant]).all(|number| number.abs() < 1 << 30)
+        self.constant.abs() < 1 << 30 && self.terms.iter().all(|(_, factor)| factor.abs() < 1 << 10)
     }
 
     pub fn plus(mut self, times: i128, other: &Affine) -> Affine {

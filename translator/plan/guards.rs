@@ -3,20 +3,23 @@
 use super::affine::Affine;
 use super::planner::{Planner, is_comment};
 use super::trips;
+use crate::analysis::Symbols;
 use crate::ir::*;
 
 /// Rewrites the innermost loops of a nest.
 pub fn into_bounds(planner: &Planner, nest: &mut Stmt) {
+    let mut indices = Symbols::new();
+    walk(std::slice::from_ref(nest), &mut |stmt| indices.extend(stmt.as_loop().map(|counted| counted.index)));
     for body in nest.parts_mut().1 {
         walk_mut(body, &mut |stmt| {
-            if let Some(counted) = stmt.as_loop().and_then(|counted| narrowed(planner, counted)) {
+            if let Some(counted) = stmt.as_loop().and_then(|counted| narrowed(planner, counted, &indices)) {
                 stmt.kind = StmtKind::Loop(Box::new(counted));
             }
         });
     }
 }
 
-fn narrowed(planner: &Planner, counted: &Loop) -> Option<Loop> {
+fn narrowed(planner: &Planner, counted: &Loop, indices: &Symbols) -> Option<Loop> {
     let position = counted.body.iter().position(|stmt| !is_comment(stmt))?;
     let (StmtKind::If { condition, then, otherwise }, rest) =
         (&counted.body[position].kind, &counted.body[position + 1..])
@@ -47,7 +50,12 @@ fn narrowed(planner: &Planner, counted: &Loop) -> Option<Loop> {
             ),
             _ => return None,
         };
-        let is_steady = |term: &Expr| term.ty == index.ty && trips::known_at_launch(planner, term, &changing);
+        // Any other variable might hold the largest integer, to stand for no limit, and overflow in a bound.
+        let is_steady = |term: &Expr| {
+            term.ty == index.ty
+                && term.as_variable().is_some_and(|symbol| indices.contains(&symbol))
+                && trips::known_at_launch(planner, term, &changing)
+        };
         (bound.ty == index.ty && value.terms.iter().all(|(term, _)| is_steady(term))).then_some(())?;
         *bound = Expr::binary(op, bound.clone(), value.to_expr(&index.ty, &index.place));
     }

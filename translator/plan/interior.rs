@@ -60,7 +60,7 @@ fn span(unit: &Unit, counted: &Loop, as_sum: impl Fn(&Expr) -> Option<Affine>) -
     };
     let (first, last) = (as_sum(&counted.start)?, as_sum(&counted.limit)?.plus(1, &Affine::number(short_of_limit)));
     let (low, high) = if counted.step.constant(unit)? > 0 { (first, last) } else { (last, first) };
-    (Affine::of(&index).is_some() && counted.limit.ty == index.ty).then_some(Span { index, low, high })
+    Affine::of(&index).is_some().then_some(Span { index, low, high })
 }
 
 /// The terms that make the parallel loops long: of `n + taps - 1`, the one that bounds no inner loop.
@@ -288,5 +288,15 @@ pub fn test(margins: &[Affine], ranges: &[(Expr, [Affine; 2])], place: &Place) -
         let [gains, needs] = [gains, needs].map(|side| side.to_expr(&Type::LONG, place));
         Expr::binary(BinaryOp::GreaterEqual, gains, needs)
     };
-    margins.iter().map(holds).reduce(|all, next| Expr::binary(BinaryOp::And, all, next))
+    // A `long` that stands for no limit would overflow in these sums.
+    let terms = margins.iter().flat_map(|margin| &margin.terms).map(|(term, _)| term);
+    let mut wide: Vec<Expr> = Vec::new();
+    for term in terms.filter(|term| term.ty == Type::LONG && ranges.iter().all(|(index, _)| index != *term)) {
+        wide.extend((!wide.contains(term)).then(|| term.clone()));
+    }
+    let is_modest = |term: Expr| Expr::intrinsic("is_modest", vec![term], Type::Bool, place);
+    wide.into_iter()
+        .map(is_modest)
+        .chain(margins.iter().map(holds))
+        .reduce(|all, next| Expr::binary(BinaryOp::And, all, next))
 }

@@ -1,8 +1,10 @@
-/* Checks tiled products whose inner loop tests its index, or whose operands are members of structs. */
+/* Checks tiled products whose inner loop tests its index, or whose operands are members of structs.
+ * All values are small whole numbers, so the host's results must be met exactly. */
+#include <limits.h>
 #include <stdio.h>
 
 enum { n = 371 };
-static struct pair { int re, im; } a[n * n], b[n * n], c[n * n], want[n * n];
+static struct pair { float re, im; } a[n * n], b[n * n], c[n * n], want[n * n];
 
 #define ON_DEVICE _Pragma("acc parallel loop collapse(2) if(on) copyin(a, b) copy(c)")
 
@@ -22,7 +24,7 @@ static void within(int on) {
   ON_DEVICE
   for (int i = 0; i < n; i++) {
     for (int j = 0; j < n; j++) {
-      int sum = 0;
+      float sum = 0;
       for (int k = 0; k < n; k++) {
         if (k <= i && j < k + 40) sum += a[i * n + k].re * b[k * n + j].im;
       }
@@ -57,10 +59,23 @@ static void leaving_the_index(int on) {
   }
 }
 
+/* The largest number stands for no limit, so one more than it cannot be a bound. */
+static void without_a_limit(int on) {
+  const int last = on < 2 ? INT_MAX : 0;
+  ON_DEVICE
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++) {
+      for (int k = 0; k < 70; k++) {
+        if (k - i <= last) c[i * n + j].im += a[i * n + k].re * b[k * n + j].re;
+      }
+    }
+  }
+}
+
 int main(void) {
-  void (*const nests[])(int) = {of_members, within, skipping, leaving_the_index};
+  void (*const nests[])(int) = {of_members, within, skipping, leaving_the_index, without_a_limit};
   for (int t = 0; t < n * n; t++) a[t] = (struct pair){7 * t % 11 - 5, t % 5}, b[t] = (struct pair){5 * t % 9 - 3, t % 4};
-  for (int nest = 0; nest < 4; nest++) {
+  for (int nest = 0; nest < 5; nest++) {
     for (int on = 0; on < 2; on++) {
       for (int t = 0; t < n * n; t++) want[t] = c[t], c[t] = (struct pair){t % 3, 1};
       nests[nest](on);

@@ -1,5 +1,6 @@
 /* Checks windows that skip, clamp or wrap at the edges, at sizes with and without an interior.
  * All values are small whole numbers, so the host's results must be met exactly. */
+#include <limits.h>
 #include <stdio.h>
 
 enum { most = 1 << 14 };
@@ -88,12 +89,24 @@ static void causal(int on, int rows, int columns, int radius) {
   }
 }
 
+/* The largest number stands for a start that never comes. */
+static void from_a_start(int on, int rows, int columns, int radius) {
+  const long start = radius == 4 ? LONG_MAX : 3;
+#pragma acc parallel loop if(on) copyin(in, weight) copy(out)
+  for (long i = 0; i < rows * columns; i++) {
+    int sum = 0;
+#pragma acc loop seq
+    for (int k = 0; k < radius; k++) sum += weight[k] * (i > start ? in[i + k] : 1);
+    out[i] = sum;
+  }
+}
+
 int main(void) {
-  void (*const nests[])(int, int, int, int) = {skipped, mirrored, wrapped, drifting, causal};
+  void (*const nests[])(int, int, int, int) = {skipped, mirrored, wrapped, drifting, causal, from_a_start};
   const int sizes[][3] = {{43, 257, 3}, {64, 192, 4}, {30, 195, 0}, {2, 700, 5}, {400, 9, 2}, {1, 1, 3}};
   for (int i = 0; i < most; i++) in[i] = i * 7 % 13 - 5;
   for (int i = 0; i < 128; i++) weight[i] = i * 5 % 11 - 3;
-  for (int nest = 0; nest < 5; nest++) {
+  for (int nest = 0; nest < 6; nest++) {
     for (int size = 0; size < 6; size++) {
       for (int on = 0; on < 2; on++) {
         for (int i = 0; i < most; i++) want[i] = out[i], out[i] = -1;

@@ -15,6 +15,9 @@ struct GroupSize {
 // compiler can move one point's loads above another's stores.
 ACCPORT_BOTH constexpr int point_spacing() { return block_threads; }
 
+// Whether sums of a few multiples of this stay in range.
+ACCPORT_BOTH bool is_modest(long value) { return value > -(1L << 48) && value < 1L << 48; }
+
 // Bounds on the index `x` of adjacent threads.
 #ifdef ACCPORT_MULTICORE
 inline long first_in_warp(long x) { return x; }
