@@ -5,7 +5,7 @@ use crate::support::Folder;
 /// The name for `--without`, a program of `corpus/schedules`, and what `explain` says.
 const CASES: &[(&str, &str, &str)] = &[
     ("tiling", "tiled-products", "in tiles"),
-    ("tiling", "shared-inner-loops", "j across each team's threads, with in staged"),
+    ("tiling", "shared-inner-loops", "pairs_2: i across teams, j across each team's threads, with in staged"),
     ("tiling", "shared-inner-loops", "pairs_of_records_2: i across threads, with all staged"),
     ("tiling", "shared-inner-loops", "packed_triangle_2: j and i in tiles"),
     ("tiling", "shared-inner-loops", "two_triangles_2: j and i in tiles"),

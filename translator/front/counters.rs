@@ -143,11 +143,7 @@ impl<'a> Study<'a> {
     }
 
     fn trips(&self, counted: &Loop) -> Option<Expr> {
-        let last = match counted.end {
-            LoopEnd::Inclusive => 0,
-            LoopEnd::Below => -1,
-            LoopEnd::Above => 1,
-        };
+        let last = counted.end.offset();
         let limit = Some(counted.limit.clone()).filter(|limit| self.is_fixed(limit))?;
         let trips = self.steps(counted, limit, last + counted.step.constant(self.unit)?)?;
         let none = Expr::int(0, trips.ty.clone(), &trips.place);

@@ -101,6 +101,17 @@ pub enum LoopEnd {
     Above,
 }
 
+impl LoopEnd {
+    /// What to add to the limit to get the last value that the index may take.
+    pub fn offset(self) -> i128 {
+        match self {
+            LoopEnd::Inclusive => 0,
+            LoopEnd::Below => -1,
+            LoopEnd::Above => 1,
+        }
+    }
+}
+
 /// A `loop` directive, or the loop's share of a combined one.
 #[derive(Clone, Debug)]
 pub struct LoopDirective {
@@ -271,6 +282,10 @@ pub fn walk_exprs<'a>(body: &'a [Stmt], visit: &mut impl FnMut(&'a Expr)) {
 /// Visits every expression and sub-expression, innermost first.
 pub fn rewrite_exprs(body: &mut [Stmt], visit: &mut impl FnMut(&mut Expr)) {
     walk_mut(body, &mut |stmt| stmt.parts_mut().0.into_iter().for_each(|expr| expr.rewrite(visit)));
+}
+
+pub fn any_expr(body: &[Stmt], test: &impl Fn(&Expr) -> bool) -> bool {
+    any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(test)))
 }
 
 pub fn any_stmt(body: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {

@@ -43,11 +43,7 @@ fn narrowed(planner: &Planner, counted: &Loop, indices: &Symbols) -> Option<Loop
         let (factor, others) = margin.split(&index);
         let (bound, op, value) = match factor {
             1 => (&mut result.start, BinaryOp::Max, Affine::default().plus(-1, &others)),
-            -1 => (
-                &mut result.limit,
-                BinaryOp::Min,
-                others.plus((counted.end == LoopEnd::Below).into(), &Affine::number(1)),
-            ),
+            -1 => (&mut result.limit, BinaryOp::Min, others.plus(-1, &Affine::number(counted.end.offset()))),
             _ => return None,
         };
         // Any other variable might hold the largest integer, to stand for no limit, and overflow in a bound.

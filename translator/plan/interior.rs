@@ -34,7 +34,7 @@ type Known = BTreeMap<SymbolId, Affine>;
 /// `points` are the parallel loops around `body`, which has no labels and no calls. `None` if nothing changes.
 pub fn of(planner: &mut Planner, points: &[&Loop], body: &[Stmt]) -> Option<Interior> {
     let is_address = |expr: &Expr| matches!(expr.kind, ExprKind::Address(_));
-    if any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_address))) {
+    if any_expr(body, &is_address) {
         return None;
     }
     let mut varying = &planner.effects(body).values_written | &declared_in(body);
@@ -53,11 +53,7 @@ pub fn of(planner: &mut Planner, points: &[&Loop], body: &[Stmt]) -> Option<Inte
 
 fn span(unit: &Unit, counted: &Loop, as_sum: impl Fn(&Expr) -> Option<Affine>) -> Option<Span> {
     let index = unit.variable(counted.index, &counted.start.place);
-    let short_of_limit = match counted.end {
-        LoopEnd::Inclusive => 0,
-        LoopEnd::Below => -1,
-        LoopEnd::Above => 1,
-    };
+    let short_of_limit = counted.end.offset();
     let (first, last) = (as_sum(&counted.start)?, as_sum(&counted.limit)?.plus(1, &Affine::number(short_of_limit)));
     let (low, high) = if counted.step.constant(unit)? > 0 { (first, last) } else { (last, first) };
     Affine::of(&index).is_some().then_some(Span { index, low, high })

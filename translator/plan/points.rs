@@ -113,12 +113,12 @@ pub fn is_heavy(body: &[Stmt]) -> bool {
         ExprKind::Binary(BinaryOp::Power, _, exponent) => !exponent.ty.is_integer(),
         _ => false,
     };
-    any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_costly)))
+    any_expr(body, &is_costly)
 }
 
 pub fn divides(body: &[Stmt], counts: impl Fn(&Type) -> bool) -> bool {
     let is_division = |expr: &Expr| matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide, ..)) && counts(&expr.ty);
-    any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_division)))
+    any_expr(body, &is_division)
 }
 
 /// How many elements one pass touches that vary with `indices`. `None` unless the body is straight-line arithmetic.

@@ -78,7 +78,7 @@ pub fn elements(planner: &Planner, reduction: &LoopReduction, body: &[Stmt]) -> 
     });
     let is_argument =
         |expr: &Expr| matches!(expr.kind, ExprKind::Call { .. } | ExprKind::Address(_)) && expr.mentions(root);
-    let escapes = any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_argument)));
+    let escapes = any_expr(body, &is_argument);
     let is_record = matches!(planner.unit.symbols[root].ty, Type::Record(_));
     (mentions == fixed && (is_record || !escapes)).then_some(parts)
 }

@@ -32,7 +32,7 @@ fn can_go(planner: &Planner, counted: &Loop) -> bool {
         && !planner.leaves_index(counted)
         && counted.directive.as_ref().is_none_or(|directive| directive.private.is_empty())
         && is_flat(planner.unit, &counted.body)
-        && !any_stmt(&counted.body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&hands_over)))
+        && !any_expr(&counted.body, &hands_over)
 }
 
 /// Whether the statements mean the same in the list around them.

@@ -37,7 +37,7 @@ fn waits_on_arithmetic(nest: &Stmt) -> bool {
         kind => matches!(kind, ExprKind::Intrinsic { name, .. } if name == "pow"),
     };
     (points::is_heavy(body) || points::divides(body, |ty| !ty.is_integer()) || !called_in(body).is_empty())
-        && !any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_power)))
+        && !any_expr(body, &is_power)
 }
 
 fn stage(planner: &mut Planner, mut piece: Piece, test: &str) -> Option<(Piece, Expr)> {

@@ -233,7 +233,7 @@ fn is_arithmetic(unit: &Unit, body: &[Stmt]) -> bool {
         }
         kind => matches!(kind, ExprKind::Address(_) | ExprKind::Section { .. }),
     };
-    elements::is_straight(body) && !any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_indirect)))
+    elements::is_straight(body) && !any_expr(body, &is_indirect)
 }
 
 /// Whether running these statements for a point that is idle can do harm. It does not evaluate the `staged` elements.

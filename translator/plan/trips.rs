@@ -7,12 +7,7 @@ use std::collections::BTreeMap;
 
 pub fn constant(unit: &Unit, counted: &Loop) -> Option<u64> {
     let (start, step) = (counted.start.constant(unit)?, counted.step.constant(unit)?);
-    let last = counted.limit.constant(unit)?
-        + match counted.end {
-            LoopEnd::Inclusive => 0,
-            LoopEnd::Below => -1,
-            LoopEnd::Above => 1,
-        };
+    let last = counted.limit.constant(unit)? + counted.end.offset();
     (last - start + step).checked_div(step)?.max(0).try_into().ok()
 }
 

@@ -62,7 +62,7 @@ pub fn follows_stored_pointers(unit: &Unit, body: &[Stmt]) -> bool {
     };
     let routines = reachable(unit, called_in(body));
     let mut bodies = routines.iter().map(|routine| &unit.routines[*routine].body[..]).chain([body]);
-    bodies.any(|body| any_stmt(body, &|stmt| stmt.parts().0.iter().any(|expr| expr.any(&is_stored))))
+    bodies.any(|body| any_expr(body, &is_stored))
 }
 
 /// These routines and all that they call, callees first.

@@ -89,10 +89,10 @@ fn only_computes(unit: &Unit, body: &[Stmt], parameters: &[SymbolId]) -> bool {
     let is_known = |symbol: &SymbolId| {
         own.contains(symbol) || parameters.contains(symbol) || unit.symbols[*symbol].constant().is_some()
     };
-    let takes_address = |stmt: &Stmt| stmt.parts().0.iter().any(|e| e.any(&|p| matches!(p.kind, ExprKind::Address(_))));
+    let is_address = |expr: &Expr| matches!(expr.kind, ExprKind::Address(_));
     body.split_last().is_some_and(|(_, rest)| !any_stmt(rest, &|stmt| !is_plain(stmt)))
         && any_stmt(body, &|stmt| stmt.as_loop().is_some())
-        && !any_stmt(body, &takes_address)
+        && !any_expr(body, &is_address)
         && called_in(body).is_empty()
         && unit.named(body).iter().all(is_known)
 }
