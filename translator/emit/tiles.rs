@@ -1,30 +1,27 @@
-//! Prints a tiled nest: what precedes the inner loop, its operands, the loop itself, and what follows.
+//! Prints a tiled nest: each inner loop with its operands, and the statements around them.
 
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Operand, Tiling};
+use crate::plan::{Operand, TiledLoop, Tiling};
+use itertools::{Itertools, izip};
 use std::collections::BTreeSet;
 
 impl Printer<'_, '_> {
     /// `outer` holds the other parallel loop and nothing else.
     pub fn tiled_loops(&mut self, outer: &Loop, tiling: &Tiling) {
         let Some(point) = outer.body.iter().find_map(Stmt::as_loop) else { return };
-        let is_inner = |stmt: &Stmt| stmt.as_loop().is_some_and(|counted| counted.id == tiling.inner);
-        let Some((before, [inner, after @ ..])) =
-            point.body.iter().position(is_inner).map(|at| point.body.split_at(at))
-        else {
-            return;
-        };
-        let Some(inner) = inner.as_loop() else { return };
+        let is_tiled = |stmt: &Stmt| stmt.as_loop().is_some_and(|l| tiling.loops.iter().any(|inner| inner.id == l.id));
+        let is_held = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if tiling.held.contains(&symbol));
+        let mut between =
+            point.body.split(is_tiled).map(|part| part.iter().filter(|stmt| !is_held(stmt)).cloned().collect_vec());
         self.file.headers.insert("tiles.h");
         let [x, y] =
             if outer.index == tiling.x { [outer, point] } else { [point, outer] }.map(|counted| self.range(counted));
         let is_narrow =
             |operand: &&Operand| matches!(operand.value.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
-        let widest = tiling.operands.iter().find(|operand| !is_narrow(operand)).unwrap_or(&tiling.operands[0]);
-        let widest =
-            if tiling.sum_of_products.is_some() { "Products".to_owned() } else { self.type_name(&widest.value.ty) };
-        let order = if tiling.grows { ", Sweep::backward" } else { "" };
+        let Some(widest) = tiling.operands().min_by_key(is_narrow) else { return };
+        let widest = if tiling.has_products() { "Products".to_owned() } else { self.type_name(&widest.value.ty) };
+        let order = if tiling.loops.iter().all(|inner| inner.grows) { ", Sweep::backward" } else { "" };
         self.open_scope();
         let (patch, at) = (self.local("patch"), self.local("at"));
         self.open_brace(&format!("for (auto {patch} : patches<{widest}{order}>(range({x}), range({y})))"));
@@ -34,44 +31,43 @@ impl Printer<'_, '_> {
             self.line(format!("PerPoint<{ty}> {name};"));
             self.bind(symbol, format!("{name}[{at}]"), Form::Plain);
         }
-        let indices = [(tiling.x, "x"), (tiling.y, "y"), (inner.index, "step")];
-        let is_held = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Declare(symbol) if tiling.held.contains(&symbol));
-        let before: Vec<Stmt> = before.iter().filter(|stmt| !is_held(stmt)).cloned().collect();
-        let runs = self.local("runs");
-        self.per_point(
-            &format!("const bool {runs} = {patch}.begin("),
-            &at,
-            &indices,
-            &before,
-            (point.id, "return false"),
-        );
+        let sides = [(tiling.x, "x"), (tiling.y, "y")];
+        let (runs, before) = (self.local("runs"), between.next().unwrap_or_default());
+        let head = format!("const bool {runs} = {patch}.begin(");
+        self.per_point(&head, &at, &sides, &before, (point.id, "return false"));
         self.line("return true;");
         self.close_with("});");
         self.line(format!("if (!{runs}) continue;"));
+        let loops = point.body.iter().filter(|stmt| is_tiled(stmt)).filter_map(Stmt::as_loop);
+        for (inner, plan, after) in izip!(loops, &tiling.loops, between) {
+            self.tiled_loop(inner, plan, tiling, (&patch, &at));
+            if !after.is_empty() {
+                self.per_point(&format!("{patch}.for_each("), &at, &sides, &after, (point.id, "return"));
+                self.close_with("});");
+            }
+        }
+        self.close();
+    }
 
+    fn tiled_loop(&mut self, inner: &Loop, plan: &TiledLoop, tiling: &Tiling, (patch, at): (&str, &str)) {
         let known = self.evaluated.len();
-        let operands: Vec<String> =
-            tiling.operands.iter().map(|operand| self.staged(operand, tiling, inner.index)).collect();
+        let operands = plan.operands.iter().map(|operand| self.staged(operand, tiling, inner.index)).collect_vec();
         self.evaluated
-            .extend(tiling.operands.iter().zip(&operands).map(|(o, name)| (o.value.clone(), format!("{name}({at})"))));
+            .extend(plan.operands.iter().zip(&operands).map(|(o, name)| (o.value.clone(), format!("{name}({at})"))));
         let steps =
-            if tiling.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
-        if let Some(sum) = tiling.sum_of_products {
+            if plan.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
+        if let Some(sum) = plan.sum_of_products {
             self.file.headers.insert("products.h");
             let sum = self.variable(sum).0;
             let sum = sum.trim_end_matches(&format!("[{at}]"));
-            let [x, y] = if tiling.operands[0].by_x { [0, 1] } else { [1, 0] }.map(|number| &operands[number]);
+            let [x, y] = if plan.operands[0].by_x { [0, 1] } else { [1, 0] }.map(|number| &operands[number]);
             self.line(format!("add_products({patch}, {steps}, {sum}, {x}, {y});"));
         } else {
-            self.per_point(&format!("{patch}.sweep({steps}, "), &at, &indices, &inner.body, (inner.id, "return"));
+            let indices = [(tiling.x, "x"), (tiling.y, "y"), (inner.index, "step")];
+            self.per_point(&format!("{patch}.sweep({steps}, "), at, &indices, &inner.body, (inner.id, "return"));
             self.close_with(&format!("}}, {});", operands.join(", ")));
         }
         self.evaluated.truncate(known);
-        if !after.is_empty() {
-            self.per_point(&format!("{patch}.finish("), &at, &indices, after, (point.id, "return"));
-            self.close_with("});");
-        }
-        self.close();
     }
 
     /// Opens a lambda and prints `body` in it. `cycle` is the loop whose iteration it ends, and how.
@@ -133,7 +129,7 @@ impl Printer<'_, '_> {
         step: SymbolId,
     ) -> String {
         let (index, helper) = if *by_x { (tiling.x, "by_x") } else { (tiling.y, "by_y") };
-        let array = &self.unit.symbols[*array].name;
+        let array = array.map_or("factor", |array| &self.unit.symbols[array].name);
         let name = self.local(&format!("{array}_{}", self.unit.symbols[index].name));
         self.open_scope();
         let line = if value.mentions(index) { self.index_parameter(index) } else { "long".to_owned() };

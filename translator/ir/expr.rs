@@ -297,6 +297,13 @@ impl Expr {
         found
     }
 
+    /// The number of its parts, itself among them.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.walk(&mut |_| size += 1);
+        size
+    }
+
     pub fn mentions(&self, symbol: SymbolId) -> bool {
         self.any(&|part| part.as_variable() == Some(symbol))
     }

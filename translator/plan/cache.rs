@@ -35,7 +35,7 @@ fn means(kernel: &Kernel, symbol: SymbolId) -> &'static str {
             "keeps it in shared memory, if it fits"
         }
         (_, None) => "keeps it in each thread's registers or local memory",
-        (Launch::Tiles { tiling, .. }, _) if tiling.operands.iter().any(|operand| operand.array == symbol) => {
+        (Launch::Tiles { tiling, .. }, _) if tiling.operands().any(|operand| operand.value.mentions(symbol)) => {
             "stages it in shared memory"
         }
         (Launch::Strips { staging, .. }, _) if staging.operands.iter().any(is_it) => "stages it in shared memory",

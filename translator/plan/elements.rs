@@ -13,21 +13,30 @@ pub struct Element<'a> {
 
 /// In order of appearance. An element in the subscripts of another is not listed.
 pub fn elements(body: &[Stmt]) -> Vec<Element<'_>> {
-    fn visit<'a>(expr: &'a Expr, is_certain: bool, found: &mut Vec<Element<'a>>) {
-        if expr.access().is_some_and(|access| access.path.iter().any(|step| matches!(step, Step::Index(_)))) {
+    outermost(body, &is_element)
+}
+
+pub fn is_element(expr: &Expr) -> bool {
+    expr.access().is_some_and(|access| access.path.iter().any(|step| matches!(step, Step::Index(_))))
+}
+
+/// The same for any expressions that pass a test.
+pub fn outermost<'a>(body: &'a [Stmt], test: &dyn Fn(&Expr) -> bool) -> Vec<Element<'a>> {
+    fn visit<'a>(expr: &'a Expr, test: &dyn Fn(&Expr) -> bool, is_certain: bool, found: &mut Vec<Element<'a>>) {
+        if test(expr) {
             return found.push(Element { expr, is_certain });
         }
         let branches =
             matches!(expr.kind, ExprKind::Select { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..));
         for (position, operand) in expr.operands().into_iter().enumerate() {
-            visit(operand, is_certain && !(branches && position > 0), found);
+            visit(operand, test, is_certain && !(branches && position > 0), found);
         }
     }
     let (mut found, mut is_reached) = (Vec::new(), true);
     for stmt in body {
-        stmt.parts().0.into_iter().for_each(|expr| visit(expr, is_reached, &mut found));
+        stmt.parts().0.into_iter().for_each(|expr| visit(expr, test, is_reached, &mut found));
         for inner in stmt.parts().1 {
-            walk(inner, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| visit(expr, false, &mut found)));
+            walk(inner, &mut |stmt| stmt.parts().0.into_iter().for_each(|expr| visit(expr, test, false, &mut found)));
         }
         is_reached &= !any_stmt(std::slice::from_ref(stmt), &is_jump);
     }
@@ -36,8 +45,12 @@ pub fn elements(body: &[Stmt]) -> Vec<Element<'_>> {
 
 /// The distinct elements that every pass through the body touches.
 pub fn certain(body: &[Stmt]) -> Vec<&Expr> {
+    certain_among(&elements(body))
+}
+
+pub fn certain_among<'a>(found: &[Element<'a>]) -> Vec<&'a Expr> {
     let mut distinct = Vec::new();
-    for Element { expr, is_certain } in elements(body) {
+    for &Element { expr, is_certain } in found {
         if is_certain && !distinct.contains(&expr) {
             distinct.push(expr);
         }
@@ -84,10 +97,8 @@ fn spell_out(planner: &Planner, body: &mut [Stmt], mut known: BTreeMap<SymbolId,
         {
             value.substitute(&known);
             forget(&mut known);
-            let mut size = 0;
-            value.walk(&mut |_| size += 1);
             let is_plain = planner.is_value(symbol) && planner.host_can_evaluate(value) && !value.mentions(symbol);
-            if target.ty.is_integer() && is_plain && size <= LARGEST {
+            if target.ty.is_integer() && is_plain && value.size() <= LARGEST {
                 known.insert(symbol, value.clone());
             }
             continue;

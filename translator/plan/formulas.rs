@@ -48,9 +48,7 @@ fn value_of(unit: &Unit, call: &Expr, depth: usize) -> Option<Expr> {
         let mut value = expr.named().iter().all(is_known).then(|| expr.clone())?;
         expand(unit, &mut value, depth - 1);
         value.substitute(values);
-        let mut size = 0;
-        value.walk(&mut |_| size += 1);
-        (is_pure(&value) && is_number(&value.ty) && size <= LARGEST).then_some(value)
+        (is_pure(&value) && is_number(&value.ty) && value.size() <= LARGEST).then_some(value)
     };
     for stmt in body {
         match &stmt.kind {

@@ -133,9 +133,7 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
         if let Some(symbol) = target.as_variable().filter(|_| target.ty.is_integer()) {
             let mut value = value.clone();
             value.substitute(&self.values);
-            let mut size = 0;
-            value.walk(&mut |_| size += 1);
-            if size <= LARGEST {
+            if value.size() <= LARGEST {
                 self.values.insert(symbol, value);
             }
         }

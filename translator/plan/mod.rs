@@ -3,6 +3,7 @@
 mod affine;
 mod arguments;
 mod bindings;
+mod branches;
 mod cache;
 mod call;
 mod comparison;
@@ -53,6 +54,8 @@ mod support;
 mod tallies;
 mod teams;
 mod tidy;
+mod tiled_loop;
+mod tiled_operands;
 mod tiled_point;
 mod tiled_products;
 mod tiling;

@@ -360,31 +360,50 @@ pub struct Staging {
     pub operands: Vec<Expr>,
 }
 
-/// The body of a tiled point holds one loop, which touches only scalars and the operands.
+/// The body of a tiled point holds loops that touch only scalars and their operands.
 #[derive(Debug)]
 pub struct Tiling {
     /// The indices of the two parallel loops.
     pub x: SymbolId,
     pub y: SymbolId,
-    pub inner: LoopId,
+    pub loops: Vec<TiledLoop>,
+    /// The scalars that each point keeps while those loops run.
+    pub held: Vec<SymbolId>,
+    /// How many of those stand for elements.
+    pub held_elements: usize,
+}
+
+impl Tiling {
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.loops.iter().flat_map(|inner| &inner.operands)
+    }
+
+    pub fn is_ragged(&self) -> bool {
+        self.loops.iter().any(|inner| inner.is_ragged)
+    }
+
+    pub fn has_products(&self) -> bool {
+        self.loops.iter().any(|inner| inner.sum_of_products.is_some())
+    }
+}
+
+#[derive(Debug)]
+pub struct TiledLoop {
+    pub id: LoopId,
     /// Whether its bounds differ from point to point.
     pub is_ragged: bool,
     /// Whether it grows longer along y, so that the last patches should start first.
     pub grows: bool,
     pub operands: Vec<Operand>,
-    /// The scalars that each point keeps while the inner loop runs.
-    pub held: Vec<SymbolId>,
-    /// How many of those stand for elements.
-    pub held_elements: usize,
-    /// The double to which the inner loop only adds the product of two operands, if that is all it does.
+    /// The double to which it only adds the product of its two operands, if that is all it does.
     pub sum_of_products: Option<SymbolId>,
 }
 
-/// An element that all points of a column, or else of a row, read at each step of the inner loop.
+/// A value that all points of a column, or else of a row, use at a step of an inner loop.
 #[derive(Debug)]
 pub struct Operand {
-    pub array: SymbolId,
-    /// The element, or its product with a fixed factor.
+    /// The array that it mainly comes from, if any.
+    pub array: Option<SymbolId>,
     pub value: Expr,
     pub by_x: bool,
     /// Whether successive steps are closer in memory than successive points.

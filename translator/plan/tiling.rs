@@ -72,23 +72,24 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
         Default::default()
     });
     let (tiling, steps) = found?;
-    let steps = most_steps(planner, steps, [row, column].map(|depth| (indices[depth], loops[depth])));
+    let sides = [row, column].map(|depth| (indices[depth], loops[depth]));
+    let steps = most_steps(planner, steps, sides);
     let (x, y) = if tiling.x == indices[column] { (column, row) } else { (row, column) };
     piece.spread.extend((row > 0).then_some((loops[0].id, Spread { axis: Axis::Z, depth: row })));
     piece.spread.insert(first.id, Spread { axis: Axis::Tiles, depth: 2 });
     let batches = (row > 0).then(|| trips::product(counts[..row].to_vec(), &stmt.place));
     let counts: Vec<Expr> = [counts[x].clone(), counts[y].clone()].into_iter().chain(batches).collect();
     let pays = Expr::intrinsic("tiles_pay", [vec![steps], counts.clone()].concat(), Type::Bool, &stmt.place);
-    let staged = tiling.operands.iter().map(|operand| planner.spelling(operand.array));
+    let staged = tiling.operands().map(|operand| operand.array.map_or("factors".into(), |a| planner.spelling(a)));
     piece.summary = format!(
         "{} in tiles, with {} staged in shared memory",
         nest::index_names(planner, &[loops[x], loops[y]]),
         staged.unique().join(" and ")
     );
-    if tiling.sum_of_products.is_some() {
+    if tiling.has_products() {
         piece.summary += ", on the matrix units if there are any";
     }
-    piece.least_blocks = (tiling.is_ragged && tiling.held.len() == 1).then_some(2);
+    piece.least_blocks = (tiling.is_ragged() && tiling.held.len() == 1).then_some(2);
     piece.launch = Launch::Tiles { trips: counts, tiling: Box::new(tiling) };
     Some((piece, pays))
 }
@@ -142,7 +143,7 @@ pub fn kernel_without_test(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece,
     let tight = std::iter::successors(stmt.as_loop(), |counted| nest::tight_inner(counted)).count();
     let is_safe = spread.iter().all(|(counted, _)| matches!(planner.loops[&counted.id].order, Order::Asserted))
         && tight >= spread.len()
-        && !tiling.is_ragged
+        && !tiling.is_ragged()
         && tiling.held_elements <= 1
         && !any_stmt(&piece.body, &elements::is_jump);
     is_safe.then_some((piece, pays))
@@ -214,9 +215,8 @@ fn widen_to_rectangle(planner: &Planner, outer: &Loop, inner: &mut Loop, place: 
     Some(())
 }
 
-/// The most of a trip count that changes steadily with these loops, which is at one of their corners.
-fn most_steps(planner: &Planner, steps: Expr, loops: [(SymbolId, &Loop); 2]) -> Expr {
-    let mut corners = vec![steps];
+/// The most of some trip counts that change steadily with these loops, which is at one of their corners.
+fn most_steps(planner: &Planner, mut corners: Vec<Expr>, loops: [(SymbolId, &Loop); 2]) -> Expr {
     for (index, counted) in loops {
         let at_ends = |corner: &Expr| {
             [&counted.start, &counted.limit].map(|end| trips::at_index(planner.unit, corner, index, end))

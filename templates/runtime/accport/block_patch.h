@@ -156,9 +156,9 @@ struct Patch {
     run(own_steps(bounds), body, operands...);
   }
 
-  // Runs what follows the inner loop.
+  // Runs what follows an inner loop.
   template <class Statements>
-  ACCPORT_DEVICE void finish(Statements rest) const {
+  ACCPORT_DEVICE void for_each(Statements rest) const {
     each_point(0, 0, [&](const Point& at) {
       if (running >> at.number & 1) rest(at);
     });

@@ -84,7 +84,7 @@ struct Patch {
   }
 
   template <class Statements>
-  void finish(Statements rest) const {
+  void for_each(Statements rest) const {
     each_point(running, 0, rest);
   }
 
