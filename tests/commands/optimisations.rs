@@ -46,6 +46,13 @@ const CASES: &[(&str, &str, &str)] = &[
     ("interior", "window-edges", "test once for edges"),
     ("other-layout", "all-pairs", "search_2: i across threads, if the inner loops are short"),
     ("other-layout", "counting-loops", "if there are few iterations with long loops"),
+    ("points", "likely-sizes", "of_a_local_1: j across threads, i across blocks, 4 points a thread that share"),
+    ("likely-sizes", "likely-sizes", "of_a_local_2: j across threads, i across blocks, if the inner loops have other"),
+    ("likely-sizes", "likely-sizes", "of_the_file_2: i across threads, with a staged"),
+    ("fusion", "unsigned-indices", "fused with the nest"),
+    ("tiling", "unsigned-indices", "with lines of a, b staged"),
+    ("registers", "unsigned-indices", "holding grid"),
+    ("prefetch", "unsigned-indices", "prefetching"),
     ("counts", "counting-loops", "but for its counts in large"),
     ("one-team", "short-inner-loops", "one team"),
 ];

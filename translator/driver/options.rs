@@ -66,6 +66,7 @@ const OPTIMISATIONS: &[(&str, Optimisation)] = &[
     ("interchange", Optimisation::Interchange),
     ("interior", Optimisation::Interior),
     ("other-layout", Optimisation::OtherLayout),
+    ("likely-sizes", Optimisation::LikelySizes),
     ("counts", Optimisation::Counts),
     ("late-waits", Optimisation::LateWaits),
 ];

@@ -20,6 +20,8 @@ pub struct Symbol {
     pub declared: bool,
     /// A Fortran variable that no declaration names.
     pub implicit: bool,
+    /// What the source gives an integer that it never changes. The user may yet edit that in a translated tree.
+    pub likely_value: Option<i128>,
     /// The variable that this one is a member of, where a fixed path such as `grid%u` is a variable of its own.
     pub part_of: Option<SymbolId>,
 }
@@ -37,6 +39,7 @@ impl Symbol {
             optional: false,
             declared: false,
             implicit: false,
+            likely_value: None,
             part_of: None,
         }
     }

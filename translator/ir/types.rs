@@ -112,6 +112,16 @@ impl Type {
         self.as_array().is_some_and(|array| array.dimensions.iter().any(|dimension| dimension.lower.is_some()))
     }
 
+    /// Whether no loop that ends can make an index of this type wrap round.
+    pub fn never_wraps(&self) -> bool {
+        matches!(self, Type::Int(_) | Type::Unsigned(8))
+    }
+
+    /// Whether it takes part in arithmetic.
+    pub fn is_number(&self) -> bool {
+        matches!(self, Type::Int(_) | Type::Unsigned(_) | Type::Real(_) | Type::Complex(_))
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self, Type::Int(_) | Type::Unsigned(_) | Type::Char)
     }

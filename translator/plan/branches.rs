@@ -47,5 +47,5 @@ fn either(condition: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
 }
 
 fn are_numbers(a: &Expr, b: &Expr) -> bool {
-    a.ty == b.ty && a.ty.is_scalar() && !a.ty.is_pointer()
+    a.ty == b.ty && a.ty.is_number()
 }

@@ -115,7 +115,12 @@ fn spell_out(planner: &Planner, body: &mut [Stmt], mut known: BTreeMap<SymbolId,
 pub fn split_offset<'a>(unit: &Unit, expr: &'a Expr) -> (Option<&'a Expr>, i128) {
     let plus = |rest: &'a Expr, number: i128| {
         let (base, offset) = split_offset(unit, rest);
-        (base, offset + number)
+        match expr.ty {
+            // C converts the -1 of `k + -1` to the largest value of an unsigned `k`.
+            Type::Unsigned(4) => (base, ((offset + number) as i32).into()),
+            Type::Unsigned(8) => (base, ((offset + number) as i64).into()),
+            _ => (base, offset + number),
+        }
     };
     if let Some(number) = expr.constant(unit) {
         return (None, number);

@@ -168,12 +168,14 @@ fn fuse(planner: &mut Planner, first: &Stmt, between: &[Stmt], second: &Stmt) ->
 
 /// The head of a loop that has the iterations of both, if they differ by a few at most.
 fn covering(unit: &Unit, a: &Loop, b: &Loop) -> Option<Loop> {
-    let may_widen = a.step.constant(unit) == Some(1) && matches!(unit.symbols[a.index].ty, Type::Int(4 | 8));
+    let index = &unit.symbols[a.index].ty;
+    let may_widen = a.step.constant(unit) == Some(1) && matches!(index, Type::Int(4 | 8) | Type::Unsigned(8));
     let outermost = |ours: &Expr, theirs: &Expr, outward: i128| {
         let ((base, offset), (other_base, other_offset)) = (split_offset(unit, ours), split_offset(unit, theirs));
         let beyond = (other_offset - offset) * outward;
         let is_near = may_widen
-            && matches!(ours.ty, Type::Int(_))
+            // An unsigned start may wrap round, and leave its loop empty.
+            && (matches!((index, &ours.ty), (Type::Int(_), Type::Int(_))) || (ours.ty == *index && (outward > 0 || base.is_none())))
             && ours.ty == theirs.ty
             && base == other_base
             && beyond.abs() <= WIDEST_RIM;

@@ -35,7 +35,7 @@ pub fn with_loads_first(planner: &mut Planner, piece: &Piece, x: &Loop, y: &Loop
                     // A thread's points all add to its one copy of a reduced array.
                     && piece.reductions.iter().all(|reduction| reduction.own != array)
                     && !stored.iter().any(may_change)
-                    && matches!(element.ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(_))
+                    && element.ty.is_number()
                     && element.named().is_disjoint(&local)
                     && elements::subscripts(element).into_iter().all(|at| planner.host_can_evaluate(at));
                 if !is_early {

@@ -85,7 +85,7 @@ impl Nest<'_, '_> {
         let (planner, body) = (self.planner, &counted.body);
         let step = counted.step.constant(planner.unit).filter(|step| step.abs() == 1)?;
         let is_sweep = counted.owns_index
-            && matches!(planner.unit.symbols[counted.index].ty, Type::Int(_))
+            && planner.unit.symbols[counted.index].ty.never_wraps()
             && elements::is_straight(body)
             && trips::constant(planner.unit, counted).is_none_or(|count| count >= FEWEST_STEPS)
             && trips::known_at_launch(planner, &trips::range_call(planner.unit, "trips", counted), &self.own);

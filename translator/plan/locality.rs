@@ -75,6 +75,15 @@ fn as_between_neighbours(unit: &Unit, part: &mut Expr) {
     }
 }
 
+/// A window's end is mostly the longer of the two values that a clamp chooses between.
+fn away_from_edges(part: &mut Expr) {
+    if let ExprKind::Binary(BinaryOp::Min | BinaryOp::Max, a, b) | ExprKind::Select { then: a, otherwise: b, .. } =
+        &part.kind
+    {
+        *part = (**if a.size() < b.size() { b } else { a }).clone();
+    }
+}
+
 struct Collector<'a, F> {
     unit: &'a Unit,
     is_private: &'a F,
@@ -117,11 +126,18 @@ impl<F: Fn(SymbolId) -> bool> Collector<'_, F> {
     }
 
     /// A loop that starts where an array says, as over a row of a sparse matrix, is somewhere else for each row.
+    /// So is one whose two ends move together, as over a window.
     fn remember_start(&mut self, counted: &Loop) {
-        let mut start = counted.start.clone();
+        let [mut start, mut limit] = [counted.start.clone(), counted.limit.clone()];
         start.substitute(&self.values);
+        limit.substitute(&self.values);
+        self.values.remove(&counted.index);
         if start.any(&|part| matches!(part.kind, ExprKind::Index { .. })) {
             self.starts.insert(counted.index, vec![start]);
+        } else if !start.named().is_disjoint(&limit.named()) {
+            start.rewrite(&mut away_from_edges);
+            let index = self.unit.variable(counted.index, &start.place);
+            self.values.insert(counted.index, Expr::binary(BinaryOp::Add, start.convert(&index.ty), index));
         }
     }
 

@@ -25,6 +25,7 @@ mod interior;
 mod joining;
 mod jumps;
 mod launcher;
+mod likely_sizes;
 mod lines;
 mod locality;
 mod lockstep;
@@ -104,6 +105,7 @@ pub enum Optimisation {
     Interchange,
     Interior,
     OtherLayout,
+    LikelySizes,
     Counts,
     LateWaits,
 }

@@ -80,9 +80,8 @@ impl<'a> Sweep<'a> {
         // Otherwise the compiler unrolls the loop and issues its loads early. Division and library calls hold branches.
         let stalls =
             any_stmt(&body, &updates) || points::is_heavy(&body) || points::divides(&body, |ty| !ty.is_integer());
-        let is_plain = matches!(unit.symbols[counted.index].ty, Type::Int(_))
-            && is_fixed(&counted.start)
-            && is_fixed(&counted.limit);
+        let is_plain =
+            unit.symbols[counted.index].ty.never_wraps() && is_fixed(&counted.start) && is_fixed(&counted.limit);
         if is_short(unit, counted)
             || !stalls
             || !is_plain

@@ -122,7 +122,7 @@ fn elements_of(
                 && other.element != held.element
                 && !are_distinct(planner.unit, &other.element, &held.element)
         };
-        matches!(held.element.ty, Type::Int(_) | Type::Unsigned(_) | Type::Real(_) | Type::Complex(_))
+        held.element.ty.is_number()
             && held.element.access().is_some_and(|access| access.path.iter().all(|step| matches!(step, Step::Index(_))))
             && certain.contains(&&held.element)
             && elements::subscripts(&held.element).into_iter().all(is_fixed)
@@ -137,8 +137,7 @@ fn link_iterations(planner: &Planner, counted: &Loop, changing: &Symbols, found:
         planner.host_can_evaluate(bound) && bound.named().is_disjoint(changing) && !bound.mentions(counted.index)
     };
     let is_long = trips::constant(unit, counted).is_none_or(|count| count > FEW_TRIPS);
-    let is_plain =
-        is_fixed(&counted.start) && is_fixed(&counted.limit) && matches!(unit.symbols[counted.index].ty, Type::Int(_));
+    let is_plain = is_fixed(&counted.start) && is_fixed(&counted.limit) && unit.symbols[counted.index].ty.never_wraps();
     let Some(step) = counted.step.constant(unit).filter(|_| is_long && is_plain) else { return };
     let index = unit.variable(counted.index, &counted.start.place);
     let tracks = found.iter().map(|held| elements::track_of(unit, &held.element, &index)).collect_vec();

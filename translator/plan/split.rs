@@ -7,8 +7,8 @@ use super::fusion::Fused;
 use super::jumps::Gotos;
 use super::planner::{Planner, is_comment, test_in_body};
 use super::{
-    Launch, Line, Optimisation, Spread, Topic, fusion, gangs, interchange, nest, one_team, other_layout, overlap,
-    private, reductions, reuse,
+    Launch, Line, Optimisation, Spread, Topic, fusion, gangs, interchange, likely_sizes, nest, one_team, other_layout,
+    overlap, private, reductions, reuse,
 };
 use crate::analysis::Symbols;
 use crate::ir::*;
@@ -188,10 +188,22 @@ impl Splitter<'_, '_> {
         self.flush(run, out);
         run.extend(nest::final_index(self.planner, &stmt));
         run.extend(after);
+        let Some((sized, condition)) = likely_sizes::assumed(self.planner, &stmt) else {
+            return out.extend(self.best_form(&stmt, are_disjoint, heading));
+        };
+        let (then, mut otherwise) = (self.best_form(&sized, are_disjoint, heading), Vec::new());
         let mut piece = self.planner.one_form(&stmt, |planner| nest::schedule(planner, &stmt, are_disjoint));
-        let mut alternatives = reuse::alternatives(self.planner, &stmt, &mut piece);
+        piece.summary += ", if the inner loops have other lengths than the source gives";
+        self.launch(piece, &mut otherwise);
+        out.push(Stmt::new(StmtKind::If { condition, then, otherwise }, &stmt.place));
+    }
+
+    /// Chooses among a nest's kernels at launch.
+    fn best_form(&mut self, stmt: &Stmt, are_disjoint: bool, heading: Vec<Stmt>) -> Vec<Stmt> {
+        let mut piece = self.planner.one_form(stmt, |planner| nest::schedule(planner, stmt, are_disjoint));
+        let mut alternatives = reuse::alternatives(self.planner, stmt, &mut piece);
         if !alternatives.iter().flat_map(|other| &other.pieces).any(|other| other.launch.has_teams()) {
-            alternatives.extend(other_layout::alternative(self.planner, &stmt, &piece));
+            alternatives.extend(other_layout::alternative(self.planner, stmt, &piece));
         }
         piece.body.splice(0..0, heading);
         let mut otherwise = Vec::new();
@@ -201,7 +213,7 @@ impl Splitter<'_, '_> {
             pieces.into_iter().for_each(|piece| self.launch(piece, &mut then));
             otherwise = vec![Stmt::new(StmtKind::If { condition, then, otherwise }, &stmt.place)];
         }
-        out.extend(otherwise);
+        otherwise
     }
 
     /// Values and arrays of fixed size become variables of the whole launcher; other arrays are sized in place.

@@ -115,10 +115,9 @@ fn staging(planner: &Planner, outer: &Loop, inner: &Loop, own: &Symbols) -> Opti
 
 /// `None` unless the type is a number, or a C struct of numbers.
 fn numbers_in(unit: &Unit, ty: &Type) -> Option<usize> {
-    let is_number = |ty: &Type| matches!(ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(_));
-    let Type::Record(record) = ty else { return is_number(ty).then_some(1) };
+    let Type::Record(record) = ty else { return ty.is_number().then_some(1) };
     let fields = &unit.records[*record].fields;
-    (unit.language == Language::C && fields.iter().all(|field| is_number(&field.ty))).then_some(fields.len())
+    (unit.language == Language::C && fields.iter().all(|field| field.ty.is_number())).then_some(fields.len())
 }
 
 /// The body without a test that the two indices differ: what one point skips, every other loads.

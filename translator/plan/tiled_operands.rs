@@ -75,7 +75,7 @@ impl Steady {
 
     /// Whether this is a number that is the same for a whole row or column of points.
     fn is_of_one_side(&self, value: &Expr) -> bool {
-        matches!(value.ty, Type::Real(_) | Type::Int(_) | Type::Unsigned(_) | Type::Complex(_))
+        value.ty.is_number()
             && !self.sides.iter().all(|index| value.mentions(*index))
             && value.named().is_disjoint(&self.varying)
     }

@@ -171,6 +171,12 @@ impl Lowerer<'_> {
         };
         self.info(symbol).is_register = declaration.has("register");
         self.bind(&name.text, Binding::Variable(symbol));
+        if let Some(ast::Initializer::Value(value)) = &declarator.initializer
+            && declared.ty.is_integer()
+            && self.has(symbol, |info| info.is_fixed || declared.is_const)
+        {
+            self.unit.symbols[symbol].likely_value = self.likely_value(value);
+        }
         // Glue cannot name another file's static variable, so its value goes into the kernel file.
         if at_top && self.frame.file.id != 0 && declaration.has("static") && declared.is_const {
             declarator.initializer.iter().for_each(|initializer| drop(self.make_constant(symbol, initializer)));

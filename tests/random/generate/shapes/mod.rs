@@ -2,6 +2,7 @@
 
 mod chains;
 mod columns;
+mod factors;
 mod free;
 mod products;
 mod stencils;

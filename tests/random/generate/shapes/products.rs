@@ -4,7 +4,7 @@ use crate::generate::Generator;
 use crate::generate::loops::{Form, Span};
 use crate::generate::scope::{Order, Scope};
 use crate::generate::sizes::Sizes;
-use crate::language::{Array, Dialect, Dimension, Extent, Lines, Precedence, Range, Type, Value, Variable};
+use crate::language::{Array, Dialect, Extent, Lines, Precedence, Range, Type, Value, Variable};
 
 const OPERAND: Range = Range { most: 12.0, fraction: 2 };
 
@@ -16,6 +16,8 @@ struct Product {
     terms: Vec<Span>,
     /// Whether the first operand's subscripts are the point's plus the term's.
     slides: bool,
+    /// Whether it may then slide beyond that operand's bounds.
+    crosses_edges: bool,
 }
 
 impl Generator {
@@ -54,7 +56,7 @@ impl Generator {
         }
         let outer_terms = summed[..summed.len() - 1].iter().map(|extent| Span::whole(extent));
         let terms = outer_terms.chain([terms]).collect();
-        self.product_region(&Product { result, operands, terms, slides: false }, &spans)
+        self.product_region(&Product { result, operands, terms, slides: false, crosses_edges: false }, &spans)
     }
 
     /// Each body sums over all the others.
@@ -66,7 +68,7 @@ impl Generator {
         let operands = (0..self.dice.between(1..=3)).map(|_| self.operand(ty, &["n1"])).collect();
         let result = self.array_of_sums(ty, &["n1"]);
         let (bodies, terms) = (self.any_span("n1"), vec![self.any_span("n1")]);
-        self.product_region(&Product { result, operands, terms, slides: false }, &[bodies])
+        self.product_region(&Product { result, operands, terms, slides: false, crosses_edges: false }, &[bodies])
     }
 
     /// Convolutions, with windows of constant or of run-time size.
@@ -78,14 +80,17 @@ impl Generator {
         let windows: Vec<Extent> = extents.iter().map(|_| self.dice.one_of(["nc", "nc", "n3"])).collect();
         let operands = vec![self.operand(ty, extents), self.operand(ty, &windows)];
         let result = self.array_of_sums(ty, extents);
-        let point =
-            |(extent, window): (&Extent, &Extent)| Span { form: Form::Before(window), ..self.plain_span(extent) };
+        let crosses_edges = self.dice.chance(50);
+        let point = |(extent, window): (&Extent, &Extent)| match self.plain_span(extent) {
+            span if crosses_edges => span,
+            span => Span { form: Form::Before(window), ..span },
+        };
         let spans: Vec<Span> = extents.iter().zip(&windows).map(point).collect();
         let terms = windows
             .iter()
             .map(|window| Span { form: Form::Step(self.dice.one_of([1, 1, 1, -1])), ..self.plain_span(window) })
             .collect();
-        self.product_region(&Product { result, operands, terms, slides: true }, &spans)
+        self.product_region(&Product { result, operands, terms, slides: true, crosses_edges }, &spans)
     }
 
     fn summed_type(&mut self) -> Type {
@@ -173,11 +178,14 @@ impl Generator {
         let order = if is_exact && self.dice.chance(40) { Order::Asserted } else { Order::Sequential };
         let mut inner = scope.clone();
         inner.write_only(&[]);
-        let mut sums = self.loops(&inner, &product.terms, order, &mut |this, step| this.add_term(step, product, &sum));
-        if order == Order::Asserted {
-            sums[0] += &format!(" reduction(+:{})", sum.text);
+        for _ in 0..1 + usize::from(self.dice.chance(15)) {
+            let mut sums =
+                self.loops(&inner, &product.terms, order, &mut |this, step| this.add_term(step, product, &sum));
+            if order == Order::Asserted {
+                sums[0] += &format!(" reduction(+:{})", sum.text);
+            }
+            lines.extend(sums);
         }
-        lines.extend(sums);
         if let Some(scalar) = scalar {
             let total = if self.dice.chance(30) { format!("{} - ", target.text) } else { String::new() };
             lines.push(language.statement(&format!("{} = {total}{}", target.text, scalar.name)));
@@ -191,7 +199,7 @@ impl Generator {
     fn add_term(&mut self, scope: &mut Scope, product: &Product, sum: &Value) -> Lines {
         let language = self.language;
         scope.views.retain(|view| view.array.name() != product.result.name());
-        let before = if self.dice.chance(15) { self.statements(scope, 1) } else { Vec::new() };
+        let mut before = if self.dice.chance(15) { self.statements(scope, 1) } else { Vec::new() };
         let mut factors = Vec::new();
         for (position, operand) in product.operands.iter().enumerate() {
             // Of two open loops over one extent, each operand takes its own.
@@ -200,12 +208,14 @@ impl Generator {
             if let [first, second] = twins[..] {
                 own.indices.remove(if position == 1 { first } else { second });
             }
-            factors.push(self.element(&own, scope.view(operand)));
+            let element = self.element(&own, scope.view(operand));
+            factors.push(if product.slides { element } else { self.as_term(&own, element, &mut before) });
         }
         let [.., own, other] = &scope.indices[..] else { unreachable!("a point has a loop of terms") };
         let is_pair = !product.slides && product.result.dimensions.len() == 1;
+        let mut inside = None;
         if product.slides {
-            factors[0] = self.in_window(scope, &product.operands[0]);
+            (factors[0], inside) = self.in_window(scope, &product.operands[0], product.crosses_edges);
         } else if is_pair {
             let there = language.element(&product.operands[0], std::slice::from_ref(&other.variable.name));
             factors[0] = self.arithmetic(&factors[0], "-", &there);
@@ -218,25 +228,15 @@ impl Generator {
         if sum.ty.is_integer() && term.ty.is_floating() {
             term = language.convert(&term, sum.ty);
         }
-        let total = sum.infix("+", Precedence::Sum, &term, sum.ty, sum.range);
+        let sign = self.dice.one_of(["+", "+", "-"]);
+        let total = sum.infix(sign, Precedence::Sum, &term, sum.ty, sum.range);
         let update = vec![language.statement(&format!("{} = {}", sum.text, total.text))];
         let guard = match self.dice.between(0..=8) {
             0 => Some(self.condition(scope)),
             1..=3 if is_pair => Some(language.compare(&other.variable.value(), "!=", &own.variable.value())),
             _ => None,
         };
-        [before, guard.iter().fold(update, |lines, guard| language.branch(guard, lines, Vec::new()))].concat()
-    }
-
-    /// The loops over the points are open, and then those over the window.
-    fn in_window(&mut self, scope: &Scope, signal: &Array) -> Value {
-        let (points, window) = scope.indices.split_at(signal.dimensions.len());
-        let position = |dimension: &Dimension| {
-            let (point, term) =
-                points.iter().zip(window).find(|(point, _)| point.extent == dimension.extent).expect("it is open");
-            let reversed = if self.dice.chance(25) { format!("{} - ", term.extent) } else { String::new() };
-            format!("{} + {reversed}{}", point.variable.name, term.variable.name)
-        };
-        self.language.element(signal, &signal.dimensions.iter().map(position).collect::<Lines>())
+        [before, guard.iter().chain(&inside).fold(update, |lines, guard| language.branch(guard, lines, Vec::new()))]
+            .concat()
     }
 }

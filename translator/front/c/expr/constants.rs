@@ -9,6 +9,22 @@ impl Lowerer<'_> {
         self.host_value(written).and_then(|value| self.evaluate(&value))
     }
 
+    /// The value of arithmetic on constants and on variables that keep their first value.
+    pub(in crate::front::c) fn likely_value(&mut self, written: &ast::Expr) -> Option<i128> {
+        fn is_arithmetic(expr: &ast::Expr) -> bool {
+            use ast::ExprKind::*;
+            matches!(expr.kind, Name(_) | Number(_) | Unary(..) | Binary(..))
+                && expr.operands().into_iter().all(is_arithmetic)
+        }
+        let mut value = is_arithmetic(written).then(|| self.host_value(written))??;
+        value.rewrite(&mut |part| {
+            if let Some(number) = part.as_variable().and_then(|symbol| self.unit.symbols[symbol].likely_value) {
+                part.kind = ExprKind::Int(number);
+            }
+        });
+        self.evaluate(&value)
+    }
+
     /// Knows conditions and casts of real literals, which [`Expr::constant`] does not.
     pub(in crate::front::c) fn evaluate(&self, expr: &Expr) -> Option<i128> {
         let literal = |operand: &Expr| Some(Expr::int(self.evaluate(operand)?, operand.ty.clone(), &expr.place));

@@ -234,6 +234,12 @@ impl Lowerer<'_> {
                     let error = unsupported(&place, "a `static` variable that is not constant");
                     return Err(error.help("make it `const`, or move it to file scope"));
                 }
+                // As constants, such sizes let the loops that they bound be written out.
+                (false, Some(initializer))
+                    if base.is_const
+                        && self.unit.symbols[symbol].likely_value.is_some()
+                        && !self.frame.usage.get(&name).address_taken
+                        && self.make_constant(symbol, initializer).is_ok() => {}
                 (false, Some(ast::Initializer::Value(value))) if self.allocate(symbol, value)? => {}
                 (false, initializer) => {
                     self.emit(StmtKind::Declare(symbol), &place);
