@@ -3,6 +3,7 @@
 use super::printer::{OpenLoop, Printer};
 use crate::ir::*;
 use crate::plan::{Staging, point_runs};
+use std::collections::BTreeSet;
 
 impl Printer<'_, '_> {
     pub fn strip_loop(&mut self, outer: &Loop) {
@@ -50,5 +51,18 @@ impl Printer<'_, '_> {
         self.loops.pop();
         self.evaluated.truncate(known);
         self.close_with(&format!("}}, {});", names.join(", ")));
+    }
+
+    /// The variables that `body` names outside the expressions that are already evaluated.
+    fn named_in_print(&self, body: &[Stmt]) -> BTreeSet<SymbolId> {
+        fn blank(expr: &mut Expr, evaluated: &[(Expr, String)]) {
+            match evaluated.iter().any(|(known, _)| known == expr) {
+                true => expr.kind = ExprKind::Absent,
+                false => expr.operands_mut().into_iter().for_each(|operand| blank(operand, evaluated)),
+            }
+        }
+        let mut bare = body.to_vec();
+        walk_mut(&mut bare, &mut |stmt| stmt.parts_mut().0.into_iter().for_each(|expr| blank(expr, &self.evaluated)));
+        self.unit.named(&bare)
     }
 }

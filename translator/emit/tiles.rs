@@ -2,9 +2,8 @@
 
 use super::printer::{Form, OpenLoop, Printer};
 use crate::ir::*;
-use crate::plan::{Operand, TiledLoop, Tiling};
+use crate::plan::{Operand, TiledLoop, Tiling, replace_outermost, words};
 use itertools::{Itertools, izip};
-use std::collections::BTreeSet;
 
 impl Printer<'_, '_> {
     /// `outer` holds the other parallel loop and nothing else.
@@ -17,9 +16,7 @@ impl Printer<'_, '_> {
         self.file.headers.insert("tiles.h");
         let [x, y] =
             if outer.index == tiling.x { [outer, point] } else { [point, outer] }.map(|counted| self.range(counted));
-        let is_narrow =
-            |operand: &&Operand| matches!(operand.value.ty, Type::Real(4) | Type::Int(..=4) | Type::Unsigned(..=4));
-        let Some(widest) = tiling.operands().min_by_key(is_narrow) else { return };
+        let Some(widest) = tiling.operands().max_by_key(|operand| words(&operand.value.ty)) else { return };
         let widest = if tiling.has_products() { "Products".to_owned() } else { self.type_name(&widest.value.ty) };
         let order = if tiling.loops.iter().all(|inner| inner.grows) { ", Sweep::backward" } else { "" };
         self.open_scope();
@@ -50,10 +47,7 @@ impl Printer<'_, '_> {
     }
 
     fn tiled_loop(&mut self, inner: &Loop, plan: &TiledLoop, tiling: &Tiling, (patch, at): (&str, &str)) {
-        let known = self.evaluated.len();
         let operands = plan.operands.iter().map(|operand| self.staged(operand, tiling, inner.index)).collect_vec();
-        self.evaluated
-            .extend(plan.operands.iter().zip(&operands).map(|(o, name)| (o.value.clone(), format!("{name}({at})"))));
         let steps =
             if plan.is_ragged { self.own_steps(inner, tiling) } else { format!("range({})", self.range(inner)) };
         if let Some(sum) = plan.sum_of_products {
@@ -63,11 +57,19 @@ impl Printer<'_, '_> {
             let [x, y] = if plan.operands[0].by_x { [0, 1] } else { [1, 0] }.map(|number| &operands[number]);
             self.line(format!("add_products({patch}, {steps}, {sum}, {x}, {y});"));
         } else {
+            // Printing takes some terms apart, so each gives way to a leaf first.
+            let (known, mut body, mut leaves) = (self.evaluated.len(), inner.body.clone(), Vec::new());
+            for (Operand { value, .. }, name) in plan.operands.iter().zip(&operands) {
+                let leaf = Expr::intrinsic(name, Vec::new(), value.ty.clone(), &value.place);
+                self.evaluated.push((leaf.clone(), format!("{name}({at})")));
+                leaves.push((value, leaf));
+            }
+            replace_outermost(&mut body, &leaves);
             let indices = [(tiling.x, "x"), (tiling.y, "y"), (inner.index, "step")];
-            self.per_point(&format!("{patch}.sweep({steps}, "), at, &indices, &inner.body, (inner.id, "return"));
+            self.per_point(&format!("{patch}.sweep({steps}, "), at, &indices, &body, (inner.id, "return"));
             self.close_with(&format!("}}, {});", operands.join(", ")));
+            self.evaluated.truncate(known);
         }
-        self.evaluated.truncate(known);
     }
 
     /// Opens a lambda and prints `body` in it. `cycle` is the loop whose iteration it ends, and how.
@@ -79,7 +81,7 @@ impl Printer<'_, '_> {
         body: &[Stmt],
         cycle: (LoopId, &'static str),
     ) {
-        let named = self.named_in_print(body);
+        let named = self.unit.named(body);
         let unused = if body.is_empty() { "[[maybe_unused]] " } else { "" };
         self.open(&format!("{head}[&]({unused}const Point& {at})"));
         for (index, field) in indices.iter().filter(|(index, _)| named.contains(index)) {
@@ -89,19 +91,6 @@ impl Printer<'_, '_> {
         self.loops.push(OpenLoop { ids: vec![cycle.0], next: Some(cycle.1.to_owned()), done: None });
         self.statements(body);
         self.loops.pop();
-    }
-
-    /// The variables that `body` names outside the expressions that are already evaluated.
-    pub fn named_in_print(&self, body: &[Stmt]) -> BTreeSet<SymbolId> {
-        fn blank(expr: &mut Expr, evaluated: &[(Expr, String)]) {
-            match evaluated.iter().any(|(known, _)| known == expr) {
-                true => expr.kind = ExprKind::Absent,
-                false => expr.operands_mut().into_iter().for_each(|operand| blank(operand, evaluated)),
-            }
-        }
-        let mut bare = body.to_vec();
-        walk_mut(&mut bare, &mut |stmt| stmt.parts_mut().0.into_iter().for_each(|expr| blank(expr, &self.evaluated)));
-        self.unit.named(&bare)
     }
 
     pub fn index_parameter(&mut self, index: SymbolId) -> String {

@@ -171,3 +171,8 @@ pub fn replace(expr: &mut Expr, spelt: &Expr, variables: &[(&Expr, Expr)]) {
         None => expr.operands_mut().into_iter().zip(spelt.operands()).for_each(|(a, b)| replace(a, b, variables)),
     }
 }
+
+/// Puts the second of each pair in the place of the first, but not within another.
+pub fn replace_outermost(body: &mut [Stmt], pairs: &[(&Expr, Expr)]) {
+    walk_mut(body, &mut |stmt| stmt.parts_mut().0.into_iter().for_each(|expr| replace(expr, &expr.clone(), pairs)));
+}

@@ -44,19 +44,20 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<Piece> {
     let inside = planner.applies(Optimisation::Interior).then(|| interior::of(planner, &spread, &x.body)).flatten();
     let together = |planner: &mut Planner, body: &[Stmt]| {
         let mut group = Group::new(planner, &first, is_along_x, body);
-        let shares = group.shares_loads(&elements::spelt_out(group.planner, body), index);
         let body = group.interleave(body.to_vec(), x.id)?;
-        (group.held.len() <= MOST_HELD).then_some((body, shares))
+        (group.held.len() <= MOST_HELD).then_some(body)
     };
     let simplest = inside.as_ref().map_or(&x.body, |inside| &inside.body);
-    let (mut body, _) = together(planner, simplest).filter(|(_, shares)| *shares)?;
+    let spelt = elements::spelt_out(planner, simplest);
+    Group::new(planner, &first, is_along_x, simplest).shares_loads(&spelt, index).then_some(())?;
+    let mut body = together(planner, simplest)?;
     piece.unrolled = windows(planner.unit, &body);
     let ranges = extremes(planner, &x, &first, is_along_x);
     let test = inside.and_then(|inside| interior::test(&inside.margins, &ranges, place));
     let because_they = match test {
         Some(condition) => {
             let mut otherwise = match together(planner, &x.body) {
-                Some((body, _)) => body,
+                Some(body) => body,
                 None => Group::new(planner, &first, is_along_x, &[]).for_each_point(x.body.clone(), Some(x.id))?,
             };
             planner.unit.renew_loops(&mut otherwise);

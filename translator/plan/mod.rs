@@ -67,13 +67,14 @@ mod waits;
 
 pub use call::*;
 pub use comparison::{Comparison, Excuse, Links, Rounding, Watch, Watched, is_component, is_opaque, pointed_at};
-pub use elements::with_offset;
+pub use elements::{replace_outermost, with_offset};
 pub use groups::group_size;
 pub use jumps::Gotos;
 pub use model::*;
 pub use names::Namer;
 pub use reductions::LOCAL_ELEMENTS;
 pub use strips::point_runs;
+pub use tiled_operands::words;
 pub use trips::{constant_count, element_count, range_arguments};
 
 use crate::analysis::{Facts, RegionFacts};

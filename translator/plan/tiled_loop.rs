@@ -82,9 +82,7 @@ fn hold(planner: &mut Planner, choice: &mut Choice) -> Option<(Vec<Stmt>, Vec<St
         after.extend(elements::is_stored(&choice.body, written).then(|| Stmt::assign(spelt.clone(), held.clone())));
         replacements.push((written, held));
     }
-    walk_mut(&mut choice.body, &mut |stmt| {
-        stmt.parts_mut().0.into_iter().for_each(|expr| elements::replace(expr, &expr.clone(), &replacements));
-    });
+    elements::replace_outermost(&mut choice.body, &replacements);
     let is_loaded_again = |stored: &Expr| {
         let may_be_it =
             |load: &&Expr| stored.access().is_some_and(|it| load.mentions(it.symbol)) && !are_apart(load, stored);

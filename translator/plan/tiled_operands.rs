@@ -105,16 +105,21 @@ pub fn choose(planner: &Planner, body: &[Stmt], steady: &Steady, may_stage: &dyn
     let of_terms = parts(planner, without_temporaries(body, &steady.scalars), steady, &steady.scalars, &is_part);
     let cost = |choice: &Choice| {
         let is_element = |operand: &&Operand| elements::is_element(&operand.value);
-        let room = doubles(choice.operands.iter().map(|operand| &operand.value.ty));
+        // Widening a float while it is staged repays its room.
+        let room: usize = choice.operands.iter().map(|operand| words(&operand.value.ty).max(2)).sum();
         (room, choice.operands.iter().filter(is_element).count())
     };
     let is_allowed = |choice: &Choice| choice.operands.iter().all(|operand| may_stage(&operand.value));
     of_elements.into_iter().chain(of_terms).filter(is_allowed).min_by_key(cost)
 }
 
-/// How many doubles' room values of these types need at most.
-pub fn doubles<'a>(types: impl Iterator<Item = &'a Type>) -> usize {
-    types.map(|ty| 1 + usize::from(*ty == Type::Complex(8))).sum()
+/// How many registers a scalar takes.
+pub fn words(ty: &Type) -> usize {
+    match ty {
+        Type::Bool | Type::Char | Type::Int(..=4) | Type::Unsigned(..=4) | Type::Real(..=4) => 1,
+        Type::Complex(8..) => 4,
+        _ => 2,
+    }
 }
 
 /// `None` unless every step evaluates each part, and both rows and columns share one.

@@ -1,16 +1,18 @@
 //! Finds the loops of one point of a tiled nest that go through staged operands, and what the point keeps meanwhile.
 
 use super::planner::Planner;
-use super::{Tiling, elements, locality, tidy, tiled_loop, tiled_operands};
+use super::tiled_operands::words;
+use super::{Tiling, elements, locality, tidy, tiled_loop};
 use crate::analysis::Symbols;
 use crate::ir::*;
 use itertools::Itertools;
 use std::collections::BTreeMap;
 
-/// Bounded by shared memory. This and the next are counted in doubles.
-const MOST_OPERANDS: usize = 4;
-/// Each takes a register or two for each of a thread's 16 points.
-const MOST_HELD: usize = 4;
+/// Bounded by shared memory, as is the next.
+const MOST_LOOPS: usize = 2;
+const MOST_STAGED_WORDS: usize = 8;
+/// Each takes a register for each of a thread's 16 points.
+const MOST_HELD_WORDS: usize = 8;
 
 /// Rewrites the body of one point so that its first inner loops touch only scalars and staged operands.
 /// Also returns their trip counts. `indices` are the inner parallel loop's and the outer's.
@@ -27,8 +29,7 @@ pub fn rewrite(
     let cost = |[x, y]: &[SymbolId; 2]| locality::cost_where_unshared(planner.unit, &touches, *x, *y);
     let sides = [indices, [indices[1], indices[0]]].into_iter().min_by_key(cost)?;
     tidy::narrow_scopes(planner, body, &BTreeMap::new());
-    // Each loop has two operands at least.
-    let loops = body.iter().filter_map(Stmt::as_loop).map(|inner| inner.id).take(MOST_OPERANDS / 2).collect_vec();
+    let loops = body.iter().filter_map(Stmt::as_loop).map(|inner| inner.id).take(MOST_LOOPS).collect_vec();
     (1..=loops.len()).rev().find_map(|count| {
         let mut trial = body.clone();
         let found = with_loops(planner, &mut trial, &loops[..count], sides, own)?;
@@ -65,8 +66,8 @@ fn with_loops(
         inner.sum_of_products.as_ref().is_none_or(|sum| tiling.held.contains(sum)).then_some(())?;
     }
     let held = || tiling.held.iter().map(|symbol| &planner.unit.symbols[*symbol].ty);
-    let fits = tiled_operands::doubles(tiling.operands().map(|operand| &operand.value.ty)) <= MOST_OPERANDS
-        && tiled_operands::doubles(held()) <= MOST_HELD
+    let fits = tiling.operands().map(|operand| words(&operand.value.ty)).sum::<usize>() <= MOST_STAGED_WORDS
+        && held().map(words).sum::<usize>() <= MOST_HELD_WORDS
         && held().all(Type::is_scalar)
         && !any_stmt(&body[positions[0]..*positions.last()?], &elements::is_jump);
     fits.then_some((tiling, steps))

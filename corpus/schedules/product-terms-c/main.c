@@ -30,6 +30,13 @@ static void widened(int on) {
   }
 }
 
+/* C converts each factor, though the source does not say so. */
+static void promoted(int on) {
+  ON_DEVICE EACH_POINT {
+    for (int k = 0; k < steps; k++) c[i * n + j] += a[i * n + k] * narrow[k * n + j] - order[k];
+  }
+}
+
 static void computed(int on) {
   ON_DEVICE EACH_POINT {
     for (int k = 0; k < steps; k++) c[i * n + j] += floor(sqrt(i * k + 0.5)) * b[k * n + j];
@@ -85,7 +92,7 @@ static void lagging(int on) {
 }
 
 int main(void) {
-  void (*const products[])(int) = {centred,      widened,         computed,    chosen,
+  void (*const products[])(int) = {centred,      widened,         promoted,    computed, chosen,
                                    in_two_parts, leaving_between, around_gaps, lagging};
   for (int k = 0; k < n * n; k++) a[k] = k % 7 - 3, b[k] = k % 11 - 5, narrow[k] = k % 13 - 4;
   for (int k = 0; k < n; k++) mean[k] = k % 5 - 2, order[k] = k * 5 % n, divisor[k] = k % 32 < 17 ? k % 3 + 1 : 0;
