@@ -60,6 +60,16 @@ __global__ void distances(int n, int features, In a, In b, Out table) {
   table[i * n + j] = sum;
 }
 
+__global__ void covariance(int n, int samples, In data, In mean, Out table) {
+  const int i = along_y(), j = along_x();
+  if (i >= n || j >= n) return;
+  real sum = 0;
+  for (int k = 0; k < samples; k++) {
+    sum += (data[k * n + i] - mean[i]) * (data[k * n + j] - mean[j]);
+  }
+  table[i * n + j] = sum / (samples - 1);
+}
+
 __global__ void filter(int n, int taps, In signal, In weight, Out filtered) {
   const int i = along_x();
   if (i >= n - taps) return;
@@ -204,6 +214,7 @@ int main() {
   time("convolution", [&] { convolution<<<square(4000), block>>>(4000, 9, a, b, c); });
   time("periodic", [&] { periodic<<<square(4000), block>>>(4000, 4, a, b, c); });
   time("distances", [&] { distances<<<square(3000), block>>>(3000, 100, a, b, c); });
+  time("covariance", [&] { covariance<<<square(1800), block>>>(1800, 400, a, b, c); });
   time("filter", [&] { filter<<<blocks_for(16000000), threads>>>(16000000, 33, a, b, c); });
   time("triangular", [&] { triangular<<<square(1500), block>>>(1500, a, b, c); });
   time("chain", [&] {

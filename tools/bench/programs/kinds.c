@@ -72,6 +72,17 @@ static void distances(int n, int features, const real *a, const real *b, real *t
   }
 }
 
+static void covariance(int n, int samples, const real *data, const real *mean, real *table) {
+#pragma acc parallel loop collapse(2) present(data, mean, table)
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < n; j++) {
+      real sum = 0;
+      for (int k = 0; k < samples; k++) sum += (data[k * n + i] - mean[i]) * (data[k * n + j] - mean[j]);
+      table[i * n + j] = sum / (samples - 1);
+    }
+  }
+}
+
 static void filter(int n, int taps, const real *signal, const real *weight, real *filtered) {
 #pragma acc parallel loop present(signal, weight, filtered)
   for (int i = 0; i < n - taps; i++) {
@@ -262,6 +273,7 @@ int main(void) {
     TIME("convolution", convolution(4000, 9, a, b, c));
     TIME("periodic", periodic(4000, 4, a, b, c));
     TIME("distances", distances(3000, 100, a, b, c));
+    TIME("covariance", covariance(1800, 400, a, b, c));
     TIME("filter", filter(16000000, 33, a, b, c));
     TIME("triangular", triangular(1500, a, b, c));
     TIME("chain", chain(length, a, b, c, d));
