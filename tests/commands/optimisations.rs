@@ -151,3 +151,10 @@ fn a_sparse_row_is_shared_by_a_team_that_suits_its_length() {
         .exits(0)
         .says("average_trips(region.elements_behind(column.data()), trips(1, n)))");
 }
+
+#[test]
+fn a_size_in_the_subscript_of_a_total_stays_a_variable() {
+    let explained = explain("likely-sizes", "");
+    let kernels: Vec<&str> = explained.lines().filter(|line| line.contains("kernel in_a_total")).collect();
+    assert!(!kernels.is_empty() && kernels.iter().all(|line| !line.contains("other lengths")), "{kernels:?}");
+}

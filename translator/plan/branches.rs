@@ -1,6 +1,5 @@
 //! Makes one assignment of two branches that differ in one operand, as those of a symmetric product do.
 
-use super::elements;
 use super::planner::is_comment;
 use crate::ir::*;
 use itertools::Itertools;
@@ -29,9 +28,16 @@ fn sole_assignment(body: &[Stmt]) -> Option<(&Expr, &Expr)> {
 
 /// `condition ? then : otherwise`, with the choice as far inside as it can go.
 fn either(condition: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
+    use BinaryOp::{Add, Multiply, Subtract};
     let (ours, theirs) = (then.operands(), otherwise.operands());
     let differing = ours.iter().zip(&theirs).positions(|(a, b)| a != b).exactly_one().ok();
-    if let Some(at) = differing.filter(|at| !elements::is_element(then) && are_numbers(ours[*at], theirs[*at])) {
+    // Other operations, such as a power, may round differently when an operand is no longer a constant.
+    let is_arithmetic = matches!(
+        then.kind,
+        ExprKind::Binary(Add | Subtract | Multiply, ..) | ExprKind::Unary(UnaryOp::Negate, _) | ExprKind::Convert(_)
+    );
+    if let Some(at) = differing.filter(|at| is_arithmetic && ours[*at].ty.is_number() && ours[*at].ty == theirs[*at].ty)
+    {
         let with = |operand: Expr| {
             let mut copy = then.clone();
             *copy.operands_mut()[at] = operand;
@@ -44,8 +50,4 @@ fn either(condition: &Expr, then: &Expr, otherwise: &Expr) -> Expr {
     let [condition, then, otherwise] = [condition, then, otherwise].map(|part| Box::new(part.clone()));
     let (ty, place) = (then.ty.clone(), then.place.clone());
     Expr::new(ExprKind::Select { condition, then, otherwise }, ty, &place)
-}
-
-fn are_numbers(a: &Expr, b: &Expr) -> bool {
-    a.ty == b.ty && a.ty.is_number()
 }

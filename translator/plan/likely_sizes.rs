@@ -13,7 +13,12 @@ const LARGEST: i128 = 33;
 /// The nest with constants in the place of such variables, and the test that they have those values.
 pub fn assumed(planner: &mut Planner, stmt: &Stmt) -> Option<(Stmt, Expr)> {
     let body = &stmt.as_loop().filter(|_| planner.applies(Optimisation::LikelySizes))?.body;
-    let own = &planner.effects_of(stmt).values_written | &declared_in(body);
+    let mut unfit = &planner.effects_of(stmt).values_written | &declared_in(body);
+    // A reduction finds its target by its spelling.
+    walk(std::slice::from_ref(stmt), &mut |inner| {
+        let facts = inner.as_loop().and_then(|counted| planner.loops.get(&counted.id));
+        unfit.extend(facts.iter().flat_map(|facts| &facts.reductions).flat_map(|reduction| reduction.target.named()));
+    });
     let tight = std::iter::successors(stmt.as_loop(), |counted| nest::tight_inner(counted));
     let points: Vec<LoopId> = tight.take_while(|counted| nest::can_spread(planner, counted)).map(|l| l.id).collect();
     let is_short = |counted: &Loop| {
@@ -28,7 +33,7 @@ pub fn assumed(planner: &mut Planner, stmt: &Stmt) -> Option<(Stmt, Expr)> {
     let mut sizes = BTreeMap::new();
     walk(body, &mut |inner| {
         for symbol in inner.as_loop().and_then(is_short).unwrap_or_default() {
-            let is_steady = trips::known_at_launch(planner, &planner.unit.variable(symbol, &stmt.place), &own);
+            let is_steady = trips::known_at_launch(planner, &planner.unit.variable(symbol, &stmt.place), &unfit);
             sizes.extend(planner.unit.symbols[symbol].likely_value.filter(|_| is_steady).map(|value| (symbol, value)));
         }
     });

@@ -48,10 +48,22 @@ static void in_a_sweep(int on) {
   }
 }
 
+/* The length is also in the subscript of a total. */
+static void in_a_total(int on) {
+  const int terms = 20;
+#pragma acc kernels if(on) copy(c)
+  for (int i = 0; i < 10; i++) {
+    for (int t = 0; t < 2000; t++) {
+      const int value = a[i * 2000 + t];
+      for (int k = 0; k < terms; k++) c[i + terms] += value * k + t;
+    }
+  }
+}
+
 int main(void) {
-  void (*const nests[])(int) = {of_a_local, of_the_file, in_a_sweep};
+  void (*const nests[])(int) = {of_a_local, of_the_file, in_a_sweep, in_a_total};
   for (int k = 0; k < n * n; k++) a[k] = 7 * k % 11 - 5;
-  for (int nest = 0; nest < 3; nest++) {
+  for (int nest = 0; nest < 4; nest++) {
     for (int on = 0; on < 2; on++) {
       for (int k = 0; k < n * n; k++) want[k] = c[k], c[k] = k % 3;
       nests[nest](on);
