@@ -89,7 +89,9 @@ pub fn kernel(planner: &mut Planner, stmt: &Stmt) -> Option<(Piece, Expr)> {
     if tiling.has_products() {
         piece.summary += ", on the matrix units if there are any";
     }
-    piece.least_blocks = (tiling.is_ragged() && tiling.held.len() == 1).then_some(2);
+    // These need a few registers more than two blocks a processor leave them.
+    let has_terms = tiling.has_products() && tiling.operands().any(|operand| !elements::is_element(&operand.value));
+    piece.least_blocks = ((tiling.is_ragged() || has_terms) && tiling.held.len() == 1).then_some(2);
     piece.launch = Launch::Tiles { trips: counts, tiling: Box::new(tiling) };
     Some((piece, pays))
 }
