@@ -20,7 +20,7 @@ pub fn is_element(expr: &Expr) -> bool {
     expr.access().is_some_and(|access| access.path.iter().any(|step| matches!(step, Step::Index(_))))
 }
 
-/// The same for any expressions that pass a test.
+/// Like [`elements`], for any expressions that pass a test.
 pub fn outermost<'a>(body: &'a [Stmt], test: &dyn Fn(&Expr) -> bool) -> Vec<Element<'a>> {
     fn visit<'a>(expr: &'a Expr, test: &dyn Fn(&Expr) -> bool, is_certain: bool, found: &mut Vec<Element<'a>>) {
         if test(expr) {

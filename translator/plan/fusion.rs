@@ -173,12 +173,11 @@ fn covering(unit: &Unit, a: &Loop, b: &Loop) -> Option<Loop> {
     let outermost = |ours: &Expr, theirs: &Expr, outward: i128| {
         let ((base, offset), (other_base, other_offset)) = (split_offset(unit, ours), split_offset(unit, theirs));
         let beyond = (other_offset - offset) * outward;
-        let is_near = may_widen
-            // An unsigned start may wrap round, and leave its loop empty.
-            && (matches!((index, &ours.ty), (Type::Int(_), Type::Int(_))) || (ours.ty == *index && (outward > 0 || base.is_none())))
-            && ours.ty == theirs.ty
-            && base == other_base
-            && beyond.abs() <= WIDEST_RIM;
+        let is_signed = matches!((index, &ours.ty), (Type::Int(_), Type::Int(_)));
+        // An unsigned start may wrap round, and leave its loop empty.
+        let cannot_wrap = is_signed || (ours.ty == *index && (outward > 0 || base.is_none()));
+        let is_near =
+            may_widen && cannot_wrap && ours.ty == theirs.ty && base == other_base && beyond.abs() <= WIDEST_RIM;
         (ours == theirs || is_near).then(|| if beyond > 0 { theirs.clone() } else { ours.clone() })
     };
     let (start, limit) = (outermost(&a.start, &b.start, -1)?, outermost(&a.limit, &b.limit, 1)?);

@@ -13,6 +13,9 @@ const LARGEST: i128 = 33;
 /// The nest with constants in the place of such variables, and the test that they have those values.
 pub fn assumed(planner: &mut Planner, stmt: &Stmt) -> Option<(Stmt, Expr)> {
     let body = &stmt.as_loop().filter(|_| planner.applies(Optimisation::LikelySizes))?.body;
+    let is_likely =
+        |expr: &Expr| expr.as_variable().is_some_and(|symbol| planner.unit.symbols[symbol].likely_value.is_some());
+    any_expr(body, &is_likely).then_some(())?;
     let mut unfit = &planner.effects_of(stmt).values_written | &declared_in(body);
     // A reduction finds its target by its spelling.
     walk(std::slice::from_ref(stmt), &mut |inner| {

@@ -62,13 +62,11 @@ fn with_loops(
             _ => None,
         }));
     }
-    for inner in &tiling.loops {
-        inner.sum_of_products.as_ref().is_none_or(|sum| tiling.held.contains(sum)).then_some(())?;
-    }
     let held = || tiling.held.iter().map(|symbol| &planner.unit.symbols[*symbol].ty);
     let fits = tiling.operands().map(|operand| words(&operand.value.ty)).sum::<usize>() <= MOST_STAGED_WORDS
         && held().map(words).sum::<usize>() <= MOST_HELD_WORDS
         && held().all(Type::is_scalar)
+        && tiling.loops.iter().filter_map(|inner| inner.sum_of_products).all(|sum| tiling.held.contains(&sum))
         && !any_stmt(&body[positions[0]..*positions.last()?], &elements::is_jump);
     fits.then_some((tiling, steps))
 }
